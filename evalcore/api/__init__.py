@@ -1,0 +1,1 @@
+"""The Python interface: library steps and reports put together, without Prefect."""

@@ -1,0 +1,1 @@
+"""Golden datasets: loading, versions and curation."""

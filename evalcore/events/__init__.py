@@ -1,0 +1,1 @@
+"""Events from the live application: journal, compaction and reading."""

@@ -1,0 +1,1 @@
+"""A/B and multivariate experiments."""

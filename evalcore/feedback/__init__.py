@@ -1,0 +1,1 @@
+"""User feedback, from the inbox to training files."""

@@ -1,0 +1,1 @@
+"""The client for model endpoints, and the local models."""

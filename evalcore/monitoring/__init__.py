@@ -1,0 +1,1 @@
+"""Production monitors and their incidents."""

@@ -1,0 +1,1 @@
+"""Notifications, delivered from the database with retries."""

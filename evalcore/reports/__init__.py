@@ -1,0 +1,1 @@
+"""Terminal, Markdown and HTML views, shared by files and web pages."""

@@ -1,0 +1,1 @@
+"""Human review, and calibration of the scorers against it."""

@@ -1,0 +1,1 @@
+"""Offline evaluation: the steps of a run, baselines and the gate."""

@@ -1,0 +1,1 @@
+"""What judges each answer: checks and dimensions."""

@@ -1,0 +1,1 @@
+"""The typed contents of suite, monitor, experiment and project files."""

@@ -1,0 +1,96 @@
+"""An OpenAI-compatible endpoint: where it is, which key it gets and how hard it is driven."""
+
+import os
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from evalcore.errors import InputError
+from evalcore.settings.base import Settings, VariableName
+
+OPENAI_URL = "https://api.openai.com/v1"
+OPENAI_KEY = "OPENAI_API_KEY"
+
+
+def _check_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("should be an address that starts with http:// or https://")
+    if parts.password:
+        raise ValueError("must not hold a password, because settings are stored with each run")
+    return url
+
+
+Url = Annotated[str, AfterValidator(_check_url)]
+
+
+class Price(Settings):
+    """US dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat = 0
+    cached_input: NonNegativeFloat | None = None
+
+
+class Limits(Settings):
+    """How calls to a service are paced. None of this changes what is asked."""
+
+    concurrency: int = Field(256, ge=1, le=4096)
+    timeout: PositiveFloat = 300
+    retries: int = Field(8, ge=0, le=100)
+    requests_per_minute: PositiveFloat | None = None
+    tokens_per_minute: PositiveFloat | None = None
+
+
+class Endpoint(Limits):
+    model: str = Field(min_length=1)
+    base_url: Url | None = None
+    api_key_env: VariableName | None = None
+    api_version: str | None = None
+    params: dict[str, Any] = Field(default_factory=dict)
+    price: Price | None = None
+    stream: bool = False
+    batch: bool = False
+
+    @model_validator(mode="after")
+    def _check_params(self) -> Self:
+        if taken := sorted(self.params.keys() & {"model", "messages", "stream"}):
+            raise ValueError(f"'{taken[0]}' does not belong in params: evalcore sets it")
+        if self.stream and self.batch:
+            raise ValueError("a batch cannot be streamed: drop `stream` or `batch`")
+        return self
+
+    def url(self) -> str:
+        """Return the address that calls go to."""
+        named = self.base_url or os.environ.get("OPENAI_BASE_URL")
+        if not named and self.api_key_env not in (None, OPENAI_KEY):
+            raise InputError(
+                f"`api_key_env: {self.api_key_env}` needs a `base_url`: "
+                "without one that key would be sent to OpenAI."
+            )
+        try:
+            return _check_url(named or OPENAI_URL).rstrip("/")
+        except ValueError as error:
+            raise InputError(f"OPENAI_BASE_URL {error}.") from None
+
+    def key(self) -> str | None:
+        """Return the key for this endpoint. OpenAI's key never follows a suite's own base_url."""
+        url = self.url()
+        if self.api_key_env:
+            return read_secret(self.api_key_env)
+        if url == OPENAI_URL:
+            return read_secret(OPENAI_KEY)
+        if url == os.environ.get("OPENAI_BASE_URL", "").rstrip("/"):
+            return os.environ.get(OPENAI_KEY, "").strip() or None
+        return None
+
+
+def read_secret(variable: str) -> str:
+    """Return a key or token from the environment, fit to be sent in a header."""
+    value = os.environ.get(variable, "").strip()
+    if not value:
+        raise InputError(f"The environment variable {variable} is not set.")
+    if not (value.isascii() and value.isprintable()):
+        raise InputError(f"{variable} holds a line break or a non-ASCII character. Copy it again.")
+    return value

@@ -1,0 +1,7 @@
+"""How the live application's events are kept."""
+
+from evalcore.settings.base import Settings
+
+
+class EventSettings(Settings):
+    pass

@@ -1,0 +1,7 @@
+"""What happens to users' feedback."""
+
+from evalcore.settings.base import Settings
+
+
+class FeedbackSettings(Settings):
+    pass

@@ -1,0 +1,5 @@
+"""Where notifications go."""
+
+from evalcore.settings.base import OneOrMany
+
+Channels = OneOrMany[str]

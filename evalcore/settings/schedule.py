@@ -1,0 +1,3 @@
+"""When unattended work runs."""
+
+Schedule = str

@@ -1,0 +1,1 @@
+"""Where results live: Parquet for bulk data, SQL for state and journals."""

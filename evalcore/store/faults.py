@@ -1,0 +1,23 @@
+"""Telling a failure of the disk or the database from a bug."""
+
+import errno
+
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+
+from evalcore.errors import EvalcoreError, IncompleteError, InputError
+
+_BAD_PATH = (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError)
+
+
+def storage_fault(error: BaseException) -> EvalcoreError | None:
+    """Return what to tell the user if `error` came from storage, else None."""
+    if isinstance(error, DBAPIError) and isinstance(error, OperationalError | InterfaceError):
+        cause = str(error.orig).strip().partition("\n")[0]
+        return IncompleteError(f"The database failed: {cause}. What was saved before is kept.")
+    if isinstance(error, _BAD_PATH):
+        return InputError(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    if isinstance(error, OSError):
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        cause = "The disk is full" if full else f"Storage failed: {error}"
+        return IncompleteError(f"{cause}. What was saved before is kept.")
+    return None

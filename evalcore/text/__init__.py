@@ -1,0 +1,1 @@
+"""Normalising, tokens, sentences, language and masking, in Chinese and English."""

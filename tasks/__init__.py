@@ -1,0 +1,1 @@
+"""Prefect tasks: one library step each, with its retries."""

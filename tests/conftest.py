@@ -1,0 +1,64 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from evalcore.settings.project import find_project
+from evalcore.store.store import Store
+from tests.support.command import run_evalcore
+from tests.support.postgres import PostgresServer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Start each test in an empty folder, with no key, store or server of the developer's."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "EVALCORE_")) or name in ("CI", "PREFECT_API_URL"):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return find_project(tmp_path)
+
+
+@pytest.fixture
+def store(project):
+    with Store.open(project) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
+def any_store(request, project, monkeypatch):
+    """The project's store, once on each database."""
+    if request.param == "postgres":
+        server = request.getfixturevalue("postgres_server")
+        monkeypatch.setenv("EVALCORE_DATABASE_URL", server.new_database())
+    with Store.open(project) as opened:
+        yield opened
+
+
+@pytest.fixture
+def evalcore():
+    """Run the command in this process: evalcore("run", "suite.yaml", "--json").json"""
+    return run_evalcore
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public datasets named by PUBLIC_DATA. Tests that need it skip without it."""
+    folder = os.environ.get("PUBLIC_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("PUBLIC_DATA does not name a folder")
+    return Path(folder)
