@@ -1,5 +1,7 @@
 """What came back for one request, from any kind of target or judge."""
 
+import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -28,3 +30,16 @@ class Reply:
     @classmethod
     def failure(cls, error: str) -> "Reply":
         return cls(status="error", error=error)
+
+    def encode(self) -> str:
+        """Return JSON in ASCII, which every database holds, NUL characters included."""
+        values = ((name, getattr(self, name)) for name in self.__slots__)
+        return json.dumps({name: value for name, value in values if value is not None})
+
+    @classmethod
+    def decode(cls, encoded: str | bytes) -> "Reply":
+        return cls(**json.loads(encoded))
+
+
+SaveReplies = Callable[[list[tuple[int, Reply]]], None]
+"""Takes replies that have just arrived, each with the position of its request."""

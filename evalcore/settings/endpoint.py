@@ -36,7 +36,8 @@ class Price(Settings):
 class Limits(Settings):
     """How calls to a service are paced. None of this changes what is asked."""
 
-    concurrency: int = Field(256, ge=1, le=4096)
+    concurrency: int | None = Field(None, ge=1, le=4096)
+    """The most calls at once, and where a run starts. Unset, it starts low and finds the limit."""
     timeout: PositiveFloat = 300
     retries: int = Field(8, ge=0, le=100)
     requests_per_minute: PositiveFloat | None = None
@@ -52,6 +53,8 @@ class Endpoint(Limits):
     price: Price | None = None
     stream: bool = False
     batch: bool = False
+    inputs_per_request: int | None = Field(None, ge=1, le=2048)
+    """For embeddings and moderation, where a provider takes fewer texts at once than OpenAI."""
 
     @model_validator(mode="after")
     def _check_params(self) -> Self:

@@ -1,6 +1,6 @@
 """What paid calls returned, and what they cost."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Date, Float, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Float, LargeBinary, Table, Text
 
 from evalcore.store.schema import UtcTime, metadata
 
@@ -13,10 +13,12 @@ cache = Table(
     Column("from_production", Boolean, nullable=False),
 )
 
-daily_spend = Table(
-    "daily_spend",
+spend = Table(
+    "spend",
     metadata,
-    Column("day", Date, primary_key=True),
+    Column("account", Text, primary_key=True),
+    Column("calls", BigInteger, nullable=False),
     Column("tokens", BigInteger, nullable=False),
     Column("usd", Float, nullable=False),
+    Column("unpriced_calls", BigInteger, nullable=False),
 )

@@ -1,0 +1,221 @@
+"""Making many calls to one service: in turn, under deadlines, with retries, each saved at once."""
+
+import asyncio
+import logging
+import random
+import time
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from evalcore.errors import EvalcoreError, IncompleteError, InputError
+from evalcore.models.faults import Fault, FaultKind, Rejection
+from evalcore.models.limiter import Limiter
+from evalcore.models.meter import Meter, Spend
+from evalcore.settings.endpoint import Limits
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_GRACE_SECONDS = 5  # For calls that are already paid for, when the rest are called off.
+_REJECTIONS_BEFORE_DOUBT = 10
+_TIMEOUT_WEIGHT = 3  # A timed-out call is slow and may be billed, so it uses up more retries.
+
+
+@dataclass(slots=True)
+class Outcome(Generic[T]):
+    value: T
+    seconds: float
+    spend: Spend | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Call(Generic[T]):
+    attempt: Callable[[], Awaitable[Outcome[T]]]
+    estimate: Callable[[], Spend] | None = None
+    """The likely cost, worked out when the call's turn comes. None if it is not metered."""
+
+
+@dataclass
+class Activity:
+    """What a progress display needs to know about calls that are not going smoothly."""
+
+    waiting: int = 0
+    retries: int = 0
+    last_fault: str = ""
+
+
+Save = Callable[[list[tuple[int, T | Rejection]]], None]
+
+
+@dataclass
+class Caller:
+    """Lives on the event loop."""
+
+    service: str
+    limits: Limits
+    limiter: Limiter
+    meter: Meter
+    activity: Activity
+    secrets: Collection[str] = ()
+    proven: bool = False
+    """These settings have had an answer, here or before a run was resumed."""
+    _rejections: int = 0
+    _told: float = float("-inf")
+
+    async def call_all(
+        self, calls: Sequence[Call[T]], save: Save[T] | None, stop: asyncio.Future[Exception]
+    ) -> list[T | Rejection]:
+        """Return each call's result. Raise what dooms them all, after saving what arrived."""
+        batch: _Batch[T] = _Batch(len(calls), save)
+        tasks = [asyncio.create_task(self._call(call, batch, at)) for at, call in enumerate(calls)]
+        try:
+            await asyncio.wait([batch.ended, stop], return_when=asyncio.FIRST_COMPLETED)
+            if not batch.ended.done():
+                batch.end(stop.result())
+            if error := batch.ended.result():
+                for task in tasks:
+                    if task not in batch.in_flight:
+                        task.cancel()
+                await asyncio.wait(tasks, timeout=_GRACE_SECONDS)
+                batch.flush()
+                if isinstance(error, EvalcoreError):
+                    error.args = (self._redact(str(error)),)
+                raise error
+            return [batch.results[at] for at in range(len(calls))]
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    async def _call(self, call: Call[T], batch: "_Batch[T]", position: int) -> None:
+        try:
+            used, successes_seen = 0, self.limiter.successes
+            tries = 0
+            while fault := await self._attempt(call, batch, position, first_try=not tries):
+                tries += 1
+                # Being turned away is no mark against a call while others get through.
+                if fault.kind is FaultKind.REFUSED and self.limiter.successes > successes_seen:
+                    used, successes_seen = 0, self.limiter.successes
+                used += _TIMEOUT_WEIGHT if fault.kind is FaultKind.TIMEOUT else 1
+                if self.limiter.is_down(fault):
+                    raise IncompleteError(f"{self.service} is not answering: {fault.message}")
+                if used > self.limits.retries:
+                    after = f" (after {tries} attempts)" if tries > 1 else ""
+                    batch.keep(position, Rejection(self._redact(fault.message) + after))
+                    return
+                if batch.ended.done():
+                    return
+                await self._back_off(fault, used)
+        except Exception as error:
+            batch.end(error)
+
+    async def _attempt(
+        self, call: Call[T], batch: "_Batch[T]", position: int, *, first_try: bool
+    ) -> Fault | None:
+        counted = self.meter.capped or self.limiter.counts_tokens
+        estimate = call.estimate() if call.estimate and counted else Spend()
+        turn = await self.limiter.enter(estimate.tokens, first_in_line=not first_try)
+        task, reserved = asyncio.current_task(), None
+        try:
+            if call.estimate and self.meter.capped:
+                reserved = await self._reserve(call.estimate)
+            if batch.ended.done():
+                return None
+            batch.in_flight.add(task)
+            try:
+                async with asyncio.timeout(self.limits.timeout):
+                    outcome = await call.attempt()
+            except TimeoutError:
+                message = f"no complete reply within the `timeout` of {self.limits.timeout:g} s"
+                raise Fault(FaultKind.TIMEOUT, message) from None
+            # Kept before the turn ends: the save then runs before the next call is sent.
+            batch.keep(position, outcome.value)
+            self.proven = True
+            tokens = outcome.spend.tokens if outcome.spend else 0
+            self.limiter.succeeded(turn, outcome.seconds, tokens, outcome.headers)
+            if outcome.spend:
+                self.meter.add(outcome.spend)
+        except Fault as fault:
+            self.limiter.failed(fault, first_try=first_try)
+            return fault
+        except Rejection as rejection:
+            self._note_rejection(rejection, batch.size)
+            batch.keep(position, rejection)
+        finally:
+            batch.in_flight.discard(task)
+            if reserved:
+                self.meter.release(reserved)
+            self.limiter.leave(turn)
+        return None
+
+    async def _reserve(self, estimate: Callable[[], Spend]) -> Spend:
+        # Until one reply has shown how long answers are, only one call is let through.
+        while not self.meter.reserve(likely := estimate(), alone=not self.limiter.successes):
+            await asyncio.sleep(0.02)
+        return likely
+
+    def _note_rejection(self, rejection: Rejection, batch_size: int) -> None:
+        rejection.message = self._redact(rejection.message)
+        if not (rejection.particular or self.proven):
+            self._rejections += 1
+            if self._rejections >= min(_REJECTIONS_BEFORE_DOUBT, batch_size):
+                raise InputError(
+                    f"{self.service} rejects every request ({rejection.message}). "
+                    "Check its address and settings."
+                )
+
+    async def _back_off(self, fault: Fault, used: int) -> None:
+        base, longest = (0.5, 30) if fault.kind is FaultKind.REFUSED else (0.25, 4)
+        wait = min(longest, base * 2 ** (used - 1)) * random.uniform(0.5, 1)
+        if fault.wait is not None:
+            # The server's own figure, unless it has already proved too short.
+            wait = max(fault.wait * random.uniform(1, 1.1), wait if used > 2 else 0)
+        self.activity.retries += 1
+        self.activity.last_fault = self._redact(fault.message)
+        if time.monotonic() - self._told > 30:
+            self._told = time.monotonic()
+            log.info("%s: %s. Retrying in %.1f s.", self.service, self.activity.last_fault, wait)
+        self.activity.waiting += 1
+        try:
+            await asyncio.sleep(wait)
+        finally:
+            self.activity.waiting -= 1
+
+    def _redact(self, message: str) -> str:
+        for secret in self.secrets:
+            message = message.replace(secret, "***") if len(secret) >= 6 else message
+        return message
+
+
+class _Batch(Generic[T]):
+    """Collects results, and saves together those that arrive in one turn of the event loop."""
+
+    def __init__(self, size: int, save: Save[T] | None) -> None:
+        self.size = size
+        self.results: dict[int, T | Rejection] = {}
+        self.in_flight: set[asyncio.Task[None] | None] = set()
+        self.ended: asyncio.Future[Exception | None] = asyncio.Future()
+        self._save = save
+        self._unsaved: list[tuple[int, T | Rejection]] = []
+        self.flush()
+
+    def keep(self, position: int, result: T | Rejection) -> None:
+        if not self._unsaved:
+            asyncio.get_running_loop().call_soon(self.flush)
+        self._unsaved.append((position, result))
+
+    def flush(self) -> None:
+        arrived, self._unsaved = self._unsaved, []
+        try:
+            if arrived and self._save:
+                self._save(arrived)
+        except Exception as error:
+            self.end(error)
+        self.results.update(arrived)
+        if len(self.results) == self.size:
+            self.end(None)
+
+    def end(self, error: Exception | None) -> None:
+        if not self.ended.done():
+            self.ended.set_result(error)

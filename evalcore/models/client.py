@@ -1,0 +1,226 @@
+"""Chat, embeddings and moderation on an OpenAI-compatible endpoint."""
+
+import base64
+import json
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalcore.errors import IncompleteError
+from evalcore.models.caller import Call, Outcome
+from evalcore.models.completions import Completion, read_response, token_count
+from evalcore.models.faults import Fault, FaultKind, Rejection, classify
+from evalcore.models.meter import Spend
+from evalcore.models.prices import Tariff, estimate_tokens
+from evalcore.models.reply import Reply, SaveReplies
+from evalcore.models.sdk import Sdk
+from evalcore.models.wire import Response
+from evalcore.settings.endpoint import Endpoint
+from evalcore.store.cache import Cache, content_key
+
+if TYPE_CHECKING:
+    from evalcore.models.gateway import Gateway
+
+Body = dict[str, Any]
+
+# Far inside OpenAI's 2,048 inputs and 300,000 tokens a request, since our token count is rough.
+_TEXTS_PER_REQUEST = {"/embeddings": 256, "/moderations": 32}
+_TOKENS_PER_REQUEST = 100_000
+_TOKENS_PER_TEXT = 4000  # The limit is 8,192.
+
+
+class ModelClient:
+    """Every method blocks, and may be called from several threads."""
+
+    def __init__(self, endpoint: Endpoint, gateway: "Gateway") -> None:
+        self.endpoint = endpoint
+        self.tariff = Tariff(endpoint)
+        self._url = endpoint.url()
+        self._gateway = gateway
+        self._sdk = Sdk(endpoint, gateway.wire)
+        secrets = list(filter(None, [endpoint.key()]))
+        self.caller = gateway.caller(f"{endpoint.model} at {self._url}", endpoint, secrets)
+        self._usual_output = 0.0
+        self._input_per_estimate = 1.0
+        gateway.meter.require_price(endpoint.model, lambda: self.tariff.known)
+
+    def body(self, request: Body) -> Body:
+        """Return all that is sent for a request that holds `messages`."""
+        body = {"model": self.endpoint.model, **request, **self.endpoint.params}
+        if self.endpoint.stream:
+            return {"stream_options": {"include_usage": True}, **body, "stream": True}
+        return body
+
+    def chat(
+        self,
+        requests: Sequence[Body],
+        *,
+        cache: Cache | None = None,
+        save: SaveReplies | None = None,
+    ) -> list[Reply]:
+        """Return a reply for each request. `save` gets them, by position, as they arrive."""
+        bodies = [self.body(request) for request in requests]
+        if cache is None:
+            return self._ask(bodies, save)
+        keys = [content_key("chat", self._url, body) for body in bodies]
+        known = {key: Reply.decode(value) for key, value in cache.get(keys).items()}
+        missing = {key: body for key, body in zip(keys, bodies, strict=True) if key not in known}
+        order = list(missing)
+
+        def remember(arrived: list[tuple[int, Reply]]) -> None:
+            answered = (pair for pair in arrived if pair[1].status != "error")
+            cache.put({order[at]: reply.encode().encode() for at, reply in answered})
+
+        known.update(zip(order, self._ask(list(missing.values()), remember), strict=True))
+        return [known[key] for key in keys]
+
+    def embed(self, texts: Sequence[str], *, cache: Cache | None = None) -> NDArray[np.float32]:
+        """Return a vector for each text. Very long texts are cut to what the API takes."""
+        vectors = self._for_texts("/embeddings", texts, _read_vectors, cache)
+        rows = [np.frombuffer(vector, np.float32) for vector in vectors]
+        return np.stack(rows) if rows else np.empty((0, 0), np.float32)
+
+    def moderate(
+        self, texts: Sequence[str], *, cache: Cache | None = None
+    ) -> list[dict[str, float]]:
+        """Return each text's score, from 0 to 1, in each category of harm."""
+        return [
+            json.loads(each) for each in self._for_texts("/moderations", texts, _read_harm, cache)
+        ]
+
+    def _ask(self, bodies: list[Body], save: SaveReplies | None) -> list[Reply]:
+        calls = [
+            Call(partial(self._complete, body), partial(self._estimate, body)) for body in bodies
+        ]
+        return self._gateway.ask_all(self.caller, calls, save)
+
+    async def _post(self, path: str, body: Body) -> Response:
+        response = await self._sdk.post(path, body)
+        if response.status >= 300:
+            optional = sorted(body.keys() - {"model", "messages", "input"}, key=len, reverse=True)
+            raise classify(
+                self.caller.service,
+                response.status,
+                response.headers,
+                response.body,
+                parameters=optional,
+            )
+        return response
+
+    async def _complete(self, body: Body) -> Outcome[Reply]:
+        response = await self._post("/chat/completions", body)
+        completion = read_response(response)
+        completion.reply.latency = response.seconds
+        spend = self._charge(body, completion)
+        return Outcome(completion.reply, response.seconds, spend, response.headers)
+
+    def _charge(self, body: Body, completion: Completion) -> Spend:
+        """Price a reply. Budgets count an estimate where the endpoint reports no usage."""
+        reply = completion.reply
+        sent, received = reply.input_tokens, reply.output_tokens
+        if sent is None or received is None:
+            sent, received = estimate_tokens(body), estimate_tokens([reply.output, reply.reasoning])
+        elif self._gateway.meter.capped:
+            self._input_per_estimate = sent / estimate_tokens(body)
+        cost = self.tariff.cost(sent, received, completion.cached_tokens)
+        if reply.input_tokens is not None and reply.output_tokens is not None:
+            reply.cost = cost
+        # Quick to rise and slow to fall, so that reservations err on the safe side.
+        self._usual_output = max(received, 0.95 * self._usual_output)
+        return Spend.of_call(sent + received, cost)
+
+    def _estimate(self, body: Body) -> Spend:
+        sent = round(estimate_tokens(body) * self._input_per_estimate)
+        received = round(self._usual_output)
+        return Spend.of_call(sent + received, self.tariff.cost(sent, received))
+
+    def _for_texts(
+        self,
+        path: str,
+        texts: Sequence[str],
+        read: Callable[[Any], list[bytes]],
+        cache: Cache | None,
+    ) -> list[bytes]:
+        shared = {"model": self.endpoint.model, **self.endpoint.params}
+        keys = [content_key(path, self._url, shared, text) for text in texts]
+        known = cache.get(keys) if cache else {}
+        missing = {
+            key: _fit(text) for key, text in zip(keys, texts, strict=True) if key not in known
+        }
+        most = self.endpoint.inputs_per_request or _TEXTS_PER_REQUEST[path]
+        groups = list(_group(missing, most))
+        bodies = [shared | {"input": [missing[key] for key in group]} for group in groups]
+
+        def remember(arrived: list[tuple[int, list[bytes] | Rejection]]) -> None:
+            for at, values in arrived:
+                if not isinstance(values, Rejection):
+                    fresh = dict(zip(groups[at], values, strict=True))
+                    known.update(fresh)
+                    if cache:
+                        cache.put(fresh)
+
+        calls = [
+            Call(partial(self._post_texts, path, body, read), partial(self._estimate, body))
+            for body in bodies
+        ]
+        for result in self._gateway.call_all(self.caller, calls, remember):
+            if isinstance(result, Rejection):
+                raise IncompleteError(f"{self.caller.service} failed: {result.message}")
+        return [known[key] for key in keys]
+
+    async def _post_texts(
+        self, path: str, body: Body, read: Callable[[Any], list[bytes]]
+    ) -> Outcome[list[bytes]]:
+        response = await self._post(path, body)
+        document = response.json()
+        try:
+            values = read(document)
+            tokens = token_count((document.get("usage") or {}).get("prompt_tokens"))
+        except (AttributeError, LookupError, TypeError, ValueError):
+            values, tokens = [], None
+        if len(values) != len(body["input"]):
+            raise Fault(FaultKind.SERVER, f"the reply from {path} lacks a result for each input")
+        tokens = tokens or estimate_tokens(body["input"])
+        spend = Spend.of_call(tokens, self.tariff.cost(tokens, 0))
+        return Outcome(values, response.seconds, spend, response.headers)
+
+
+def _fit(text: str) -> str:
+    share = min(1.0, _TOKENS_PER_TEXT / estimate_tokens(text))
+    return text[: int(len(text) * share)] or " "  # The API refuses an empty string.
+
+
+def _group(texts: dict[str, str], most: int) -> Iterator[list[str]]:
+    group: list[str] = []
+    tokens = 0
+    for key, text in texts.items():
+        group.append(key)
+        tokens += estimate_tokens(text)
+        if len(group) == most or tokens > _TOKENS_PER_REQUEST:
+            yield group
+            group, tokens = [], 0
+    if group:
+        yield group
+
+
+def _read_vectors(document: Any) -> list[bytes]:
+    items = sorted(document["data"], key=lambda item: item.get("index") or 0)
+    return [
+        base64.b64decode(vector)
+        if isinstance(vector, str)
+        else np.array(vector, np.float32).tobytes()
+        for vector in (item["embedding"] for item in items)
+    ]
+
+
+def _read_harm(document: Any) -> list[bytes]:
+    scores = (result["category_scores"] for result in document["results"])
+    return [
+        json.dumps(
+            {name: float(score) for name, score in each.items() if score is not None}
+        ).encode()
+        for each in scores
+    ]

@@ -1,0 +1,169 @@
+"""Reading a chat completion, whole or streamed. Servers' replies are never taken on trust."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from evalcore.models.faults import ErrorBody, Fault, FaultKind, Rejection
+from evalcore.models.reply import Reply, Status
+from evalcore.models.wire import Response, parse_json
+
+MAX_ANSWER_CHARACTERS = 1_000_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BY_FINISH_REASON: dict[str, Status] = {"length": "truncated", "content_filter": "filtered"}
+_SERVER_GAVE_UP = ("insufficient_system_resource", "aborted", "abort", "error")
+
+
+@dataclass(slots=True)
+class Completion:
+    reply: Reply
+    cached_tokens: int = 0
+
+
+def storable(text: str) -> str:
+    """Return text that UTF-8 can hold. A stream may have cut a surrogate pair in two."""
+    if text.isascii() or not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def answer(
+    text: str,
+    *,
+    reasoning: str | None = None,
+    status: Status = "ok",
+    tool_calls: list[dict[str, Any]] | None = None,
+) -> Reply:
+    """Return the reply for an answer's raw text, with any leading thoughts set apart."""
+    if len(text) > MAX_ANSWER_CHARACTERS:
+        raise Rejection(
+            f"the answer is longer than the limit of {MAX_ANSWER_CHARACTERS:,} characters"
+        )
+    opened = text.lstrip().startswith("<think>")
+    thoughts, closed, rest = text.partition("</think>")
+    # Some chat templates put the opening tag in the prompt, so only the closing one comes back.
+    if opened or (closed and "<think>" not in thoughts):
+        reasoning = reasoning or thoughts.lstrip().removeprefix("<think>").strip()
+        text = rest.lstrip()
+    if status == "ok" and not tool_calls and not text.strip():
+        status = "empty"
+    return Reply(
+        storable(text),
+        status,
+        reasoning=storable(reasoning) if reasoning else None,
+        tool_calls=tool_calls or None,
+    )
+
+
+def read_tool_calls(calls: Any) -> list[dict[str, Any]]:
+    """Return tool calls, in OpenAI's layout or as plain names and arguments, in the plain one."""
+    plain = []
+    for call in calls or ():
+        function = call.get("function") or call
+        arguments = function.get("arguments") or {}
+        try:
+            arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+        except (ValueError, RecursionError):
+            arguments = str(arguments)
+        plain.append({"name": function.get("name"), "arguments": arguments})
+    return plain
+
+
+def read_response(response: Response) -> Completion:
+    if not response.is_event_stream:
+        return read_completion(response.json())
+    try:
+        document, first_token = _join_stream(response)
+    except (AttributeError, TypeError) as error:
+        raise Fault(FaultKind.SERVER, f"the stream is not a chat completion ({error})") from None
+    completion = read_completion(document)
+    completion.reply.first_token = first_token
+    return completion
+
+
+def read_completion(document: Any) -> Completion:
+    try:
+        return _read(document)
+    except (AttributeError, LookupError, TypeError):
+        said = ErrorBody.parse(json.dumps(document).encode()).message
+        raise Fault(FaultKind.SERVER, f"the reply is not a chat completion: {said}") from None
+
+
+def _read(document: dict[str, Any]) -> Completion:
+    choice = document["choices"][0]
+    finish = choice.get("finish_reason")
+    if finish in _SERVER_GAVE_UP:
+        raise Fault(FaultKind.SERVER, f"the server gave up on the answer ({finish})")
+    status = _BY_FINISH_REASON.get(finish, "ok")
+    message = choice["message"] if status == "ok" else choice.get("message") or {}
+    text = _text_of(message.get("content"))
+    if refusal := message.get("refusal"):
+        text, status = text or refusal, "refused"
+    reply = answer(
+        text,
+        reasoning=_thoughts_of(message),
+        status=status,
+        tool_calls=read_tool_calls(message.get("tool_calls")),
+    )
+    usage = document.get("usage") or {}
+    reply.input_tokens = token_count(usage.get("prompt_tokens"))
+    reply.output_tokens = token_count(usage.get("completion_tokens"))
+    reply.model = storable(str(document.get("model") or "")) or None
+    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+    return Completion(reply, min(token_count(cached) or 0, reply.input_tokens or 0))
+
+
+def token_count(value: Any) -> int | None:
+    return int(value) if isinstance(value, int | float) and 0 <= value < 2**40 else None
+
+
+def _text_of(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text") or "" for part in content or ())
+
+
+def _thoughts_of(message: dict[str, Any]) -> str:
+    thoughts = message.get("reasoning_content") or message.get("reasoning")
+    return thoughts if isinstance(thoughts, str) else ""
+
+
+def _join_stream(response: Response) -> tuple[dict[str, Any], float | None]:
+    """Return the completion that a stream adds up to, and when its first token came."""
+    parts: dict[str, list[str]] = {"content": [], "refusal": [], "reasoning": []}
+    calls: dict[Any, dict[str, str]] = {}
+    document: dict[str, Any] = {}
+    first_token, finish, done = None, None, False
+    for data, second in response.events():
+        if done := data.strip() == b"[DONE]":
+            break
+        chunk = parse_json(data)
+        if chunk.get("error"):
+            raise Fault(FaultKind.SERVER, f"the stream failed: {ErrorBody.parse(data).message}")
+        document |= {key: chunk[key] for key in ("model", "usage") if chunk.get(key)}
+        for choice in chunk.get("choices") or ():
+            if choice.get("index"):
+                continue
+            delta = choice.get("delta") or {}
+            finish = choice.get("finish_reason") or finish
+            pieces = (
+                _text_of(delta.get("content")),
+                delta.get("refusal") or "",
+                _thoughts_of(delta),
+            )
+            for collected, piece in zip(parts.values(), pieces, strict=True):
+                collected.append(piece)
+            for call in delta.get("tool_calls") or ():
+                joined = calls.setdefault(
+                    call.get("index", call.get("id")), {"name": "", "arguments": ""}
+                )
+                for key in joined:
+                    joined[key] += (call.get("function") or {}).get(key) or ""
+            if first_token is None and (any(pieces) or calls):
+                first_token = second
+    if not (finish or done):
+        raise Fault(FaultKind.SERVER, "the stream ended before the answer did")
+    message = {key: "".join(pieces) for key, pieces in parts.items()}
+    choice = {"message": message | {"tool_calls": list(calls.values())}, "finish_reason": finish}
+    return document | {"choices": [choice]}, first_token

@@ -1,0 +1,159 @@
+"""Counting what calls cost, and stopping them at a budget."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Self
+
+from sqlalchemy import select
+
+from evalcore.errors import IncompleteError, InputError
+from evalcore.settings.budget import Budget
+from evalcore.settings.project import Project
+from evalcore.store.schema.calls import spend
+from evalcore.store.store import Store
+
+_SYNC_SECONDS = 0.25
+
+
+class BudgetSpentError(IncompleteError):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    calls: int = 0
+    tokens: int = 0
+    usd: float = 0.0
+    unpriced_calls: int = 0
+
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(
+            self.calls + other.calls,
+            self.tokens + other.tokens,
+            self.usd + other.usd,
+            self.unpriced_calls + other.unpriced_calls,
+        )
+
+    def __neg__(self) -> "Spend":
+        return Spend(-self.calls, -self.tokens, -self.usd, -self.unpriced_calls)
+
+    @classmethod
+    def of_call(cls, tokens: int, usd: float | None) -> Self:
+        return cls(1, tokens, usd or 0.0, int(usd is None))
+
+    @property
+    def cost(self) -> float | None:
+        """US dollars, or None if any call had no known price."""
+        return None if self.unpriced_calls else self.usd
+
+
+@dataclass
+class Account:
+    """A total that a budget may cap. One with a `key` is kept in the store, for all processes."""
+
+    setting: str
+    budget: Budget | None
+    key: Callable[[], str] | None = None
+    spent: Spend = Spend()
+
+    def overrun(self, extra: Spend) -> str | None:
+        """Return the cap that `extra` would break, in words."""
+        budget, total = self.budget, self.spent + extra
+        if budget and budget.tokens is not None and total.tokens > budget.tokens:
+            return f"{budget.tokens:,} tokens ({self.spent.tokens:,} used)"
+        if budget and budget.usd is not None and total.usd > budget.usd:
+            return f"${budget.usd:g} (${self.spent.usd:.4g} used)"
+        return None
+
+
+class Meter:
+    """Calls reserve their likely cost before they start, so those in flight cannot overshoot."""
+
+    def __init__(
+        self,
+        budget: Budget | None = None,
+        store: Store | None = None,
+        accounts: Sequence[Account] = (),
+        *,
+        key: str | None = None,
+    ) -> None:
+        self._store = store
+        self._accounts = [Account("budget", budget, (lambda: key) if key else None), *accounts]
+        self.capped = any(account.budget for account in self._accounts)
+        self._reserved = self._unsaved = Spend()
+        self._synced = 0.0
+        self._lock = threading.RLock()
+        self.sync()
+
+    @classmethod
+    def unattended(
+        cls, project: Project, store: Store, budget: Budget | None = None, *, key: str | None = None
+    ) -> Self:
+        """Return a meter for work that nobody started by hand: it also obeys `daily_budget`."""
+        daily = Account(
+            "daily_budget",
+            project.settings.daily_budget,
+            lambda: f"day:{datetime.now(project.zone).date()}",
+        )
+        return cls(budget, store, [daily], key=key)
+
+    @property
+    def spent(self) -> Spend:
+        return self._accounts[0].spent
+
+    def require_price(self, model: str, is_known: Callable[[], bool]) -> None:
+        for account in self._accounts:
+            if account.budget and account.budget.usd is not None and not is_known():
+                raise InputError(
+                    f"`{account.setting}` is in money, but the price of '{model}' is not known. "
+                    "Add `price: {input: ..., output: ...}` (US dollars for a million tokens) "
+                    "beside the model, or give the budget in tokens."
+                )
+
+    def reserve(self, estimate: Spend, *, alone: bool = False) -> bool:
+        """Claim room for a call. False means: ask again when calls in flight have settled."""
+        with self._lock:
+            if alone and self._reserved.calls:
+                return False
+            for account in self._accounts:
+                if cap := account.overrun(self._reserved + estimate):
+                    if self._reserved.calls:
+                        return False
+                    raise BudgetSpentError(
+                        f"The next call would pass the `{account.setting}` of {cap}. "
+                        "Raise it to go on."
+                    )
+            self._reserved += estimate
+            return True
+
+    def release(self, estimate: Spend) -> None:
+        with self._lock:
+            self._reserved += -estimate
+
+    def add(self, actual: Spend) -> None:
+        with self._lock:
+            self._unsaved += actual
+            for account in self._accounts:
+                account.spent += actual
+            if time.monotonic() - self._synced > _SYNC_SECONDS:
+                self.sync()
+
+    def sync(self) -> None:
+        """Save what was spent here, and learn what other processes spent."""
+        with self._lock:
+            self._synced = time.monotonic()
+            stored = [(account, account.key()) for account in self._accounts if account.key]
+            if self._store is None or not stored:
+                return
+            added = asdict(self._unsaved)
+            totals = {name: spend.c[name] + value for name, value in added.items()}
+            with self._store.write() as connection:
+                for account, key in stored:
+                    insert = self._store.insert(spend).values(account=key, **added)
+                    connection.execute(insert.on_conflict_do_update(["account"], set_=totals))
+                    query = select(*(spend.c[name] for name in added)).where(spend.c.account == key)
+                    account.spent = Spend(*connection.execute(query).one())
+            self._unsaved = Spend()
