@@ -1,0 +1,1 @@
+"""The LLM judge: rubrics, the request and the reading of its reply."""

@@ -1,0 +1,1 @@
+"""The local judge: dimensions scored by entailment and embedding models."""
