@@ -1,0 +1,69 @@
+"""The Jinja environment, stylesheet and script that HTML reports and web pages share."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from evalcore.reports import charts, numbers
+from evalcore.reports.diffs import text_diff
+from evalcore.reports.excerpts import one_line, printable
+
+TEMPLATES = Path(__file__).with_name("templates")
+STATIC = Path(__file__).with_name("static")
+
+_FILTERS: list[Any] = [
+    numbers.count,
+    numbers.counted,
+    numbers.moment,
+    numbers.money,
+    numbers.number,
+    numbers.p_value,
+    numbers.percent,
+    numbers.score,
+    numbers.seconds,
+    numbers.signed,
+    one_line,
+    printable,
+]
+
+
+@cache
+def environment(*folders: Path) -> Environment:
+    """Return an autoescaping environment that looks in `folders`, then in the shared templates."""
+    jinja = Environment(
+        loader=FileSystemLoader([*folders, TEMPLATES]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.filters.update({function.__name__: function for function in _FILTERS})
+    jinja.globals.update(
+        charts=charts,
+        numbers=numbers,
+        interval=numbers.interval,
+        diff_pieces=text_diff,
+        asset=_asset,
+        asset_hash=_asset_hash,
+    )
+    return jinja
+
+
+def render(template: str, /, **context: Any) -> Markup:
+    return Markup(environment().get_template(template).render(context))
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup((STATIC / name).read_text(encoding="utf-8"))
+
+
+def _asset_hash(name: str) -> str:
+    """Return the source by which a Content-Security-Policy allows this asset inline."""
+    return f"'sha256-{b64encode(sha256(_asset(name).encode()).digest()).decode()}'"
