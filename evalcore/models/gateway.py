@@ -30,6 +30,7 @@ class Gateway:
     def __init__(self, meter: Meter | None = None) -> None:
         self.meter = meter or Meter()
         self.activity = Activity()
+        self.stopped: Exception | None = None
         self._limiters: dict[str, Limiter] = {}
         self._clients: dict[str, ModelClient] = {}
         self._lock = threading.RLock()
@@ -68,6 +69,8 @@ class Gateway:
     def call_all(
         self, caller: Caller, calls: Sequence[Call[T]], save: Save[T] | None = None
     ) -> list[T | Rejection]:
+        if self.stopped and calls:
+            raise self.stopped
         return self._run(caller.call_all(calls, save, self._stop))
 
     def ask_all(
@@ -88,7 +91,9 @@ class Gateway:
             if not self._stop.done():
                 self._stop.set_result(reason)
 
-        self._loop.call_soon_threadsafe(signal)
+        self.stopped = self.stopped or reason
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(signal)
 
     def close(self) -> None:
         if self._loop.is_closed():

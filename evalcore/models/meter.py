@@ -77,11 +77,9 @@ class Meter:
         budget: Budget | None = None,
         store: Store | None = None,
         accounts: Sequence[Account] = (),
-        *,
-        key: str | None = None,
     ) -> None:
         self._store = store
-        self._accounts = [Account("budget", budget, (lambda: key) if key else None), *accounts]
+        self._accounts = [Account("budget", budget), *accounts]
         self.capped = any(account.budget for account in self._accounts)
         self._reserved = self._unsaved = Spend()
         self._synced = 0.0
@@ -89,16 +87,19 @@ class Meter:
         self.sync()
 
     @classmethod
-    def unattended(
-        cls, project: Project, store: Store, budget: Budget | None = None, *, key: str | None = None
-    ) -> Self:
+    def unattended(cls, project: Project, store: Store, budget: Budget | None = None) -> Self:
         """Return a meter for work that nobody started by hand: it also obeys `daily_budget`."""
         daily = Account(
             "daily_budget",
             project.settings.daily_budget,
             lambda: f"day:{datetime.now(project.zone).date()}",
         )
-        return cls(budget, store, [daily], key=key)
+        return cls(budget, store, [daily])
+
+    def keep_as(self, key: str) -> None:
+        """Keep this meter's own total in the store, so that it holds across resumes and workers."""
+        self._accounts[0].key = lambda: key
+        self.sync()
 
     @property
     def spent(self) -> Spend:

@@ -1,6 +1,7 @@
 """The openai SDK, sending through our own connection pool."""
 
 import os
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,6 +15,7 @@ from evalcore.settings.endpoint import OPENAI_URL, Endpoint
 # The SDK insists on a key; servers that need none ignore this one.
 _NO_KEY = "none"
 _SDK_HEADERS = ("accept", "content-type", "user-agent", "authorization", "api-key")
+_NO_STREAM = httpx2.ByteStream(b"")
 
 
 class _Failed(openai.OpenAIError):
@@ -21,7 +23,7 @@ class _Failed(openai.OpenAIError):
 
 
 class _WireClient(httpx2.AsyncClient):
-    """Skips httpx's cookies, redirects and streams, which cost more than the call itself."""
+    """Skips httpx's header merging, cookies and redirects, which cost more than the call itself."""
 
     def __init__(self, wire: Wire, *, ambient_headers: bool, max_bytes: int) -> None:
         super().__init__(transport=httpx2.AsyncBaseTransport(), trust_env=False)
@@ -29,21 +31,34 @@ class _WireClient(httpx2.AsyncClient):
         self._ambient_headers = ambient_headers
         self._max_bytes = max_bytes
 
-    async def send(self, request: httpx2.Request, **_options: Any) -> httpx2.Response:
-        headers = [
+    def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
+        headers, content = parts["headers"], parts.get("content")
+        if not isinstance(content, bytes):  # An upload, or no body.
+            built = super().build_request(method, url, **parts)
+            headers, content = built.headers.multi_items(), built.read()
+        checked, address = _parse_url(str(url), parts.get("params"))
+        kept = [
             (name, value)
-            for name, value in request.headers.multi_items()
+            for name, value in headers
             if name in _SDK_HEADERS or (self._ambient_headers and name != "accept-encoding")
         ]
-        url = URL(str(request.url), encoded=True)
+        extensions = {"exchange": (method.upper(), address, kept, content or None)}
+        return httpx2.Request(method, checked, stream=_NO_STREAM, extensions=extensions)
+
+    async def send(self, request: httpx2.Request, **_options: Any) -> httpx2.Response:
         try:
-            response = await self._wire.send(
-                request.method, url, headers, await request.aread(), max_bytes=self._max_bytes
-            )
+            exchange = request.extensions["exchange"]
+            response = await self._wire.send(*exchange, max_bytes=self._max_bytes)
         except Exception as error:
             raise _Failed from error
         # Always 200, so that errors and retries are judged in one place, not by the SDK too.
-        return httpx2.Response(200, request=request, extensions={"response": response})
+        carried = {"response": response}
+        return httpx2.Response(200, request=request, stream=_NO_STREAM, extensions=carried)
+
+
+@lru_cache(maxsize=64)
+def _parse_url(url: str, query: str | None) -> tuple[httpx2.URL, URL]:
+    return httpx2.URL(url), URL(f"{url}?{query}" if query else url, encoded=True)
 
 
 class Sdk:
@@ -58,6 +73,8 @@ class Sdk:
             "default_headers": {} if ambient else {"Authorization": f"Bearer {key}"},
         }
         self._client: openai.AsyncOpenAI
+        # A whole address saves the SDK two URL parses a call, but Azure's client routes by path.
+        self._prefix = "" if endpoint.api_version else url
         if endpoint.api_version:
             shared["default_headers"] = {} if ambient else {"api-key": key}
             base_url = url if urlsplit(url).path.strip("/") else f"{url}/openai"
@@ -70,7 +87,9 @@ class Sdk:
     async def post(self, path: str, body: dict[str, Any], **options: Any) -> Response:
         try:
             return _unwrap(
-                await self._client.post(path, cast_to=httpx2.Response, body=body, **options)
+                await self._client.post(
+                    self._prefix + path, cast_to=httpx2.Response, body=body, **options
+                )
             )
         except _Failed as failed:
             raise failed.__cause__ or failed from None

@@ -55,9 +55,7 @@ class Window:
             return
         self._successes += 1
         if self._successes >= self._successes_needed:
-            eager = self._successes_needed == 1 and latency >= self._quick
-            grown = self.size * 1.08 if self.size < 1 else self.size + (3 if eager else 1)
-            self.size = min(self.ceiling, grown)
+            self.size = min(self.ceiling, self.size + self._step(latency))
             self._successes = 0
             self._successes_needed = max(1.0, self._successes_needed * 0.8)
 
@@ -84,6 +82,14 @@ class Window:
             self.overloaded(open_calls)
         elif self.size >= 2:
             self.size -= 0.5
+
+    def _step(self, latency: float) -> float:
+        if self.size < 1:
+            return self.size * 0.08
+        if self._successes_needed > 1:
+            return 1
+        # Slow replies make each round of growth costly; with quick ones, overshooting costs more.
+        return 3 if latency >= self._quick else 1 if self.size < _FREE_GROWTH else 0.25
 
     def _slow_down_probes(self) -> None:
         self._successes, self._successes_needed = 0, _SUCCESSES_PER_PROBE

@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from evalcore.scorers.description import ScorerDescription
+from evalcore.settings.base import Settings
 
 Trigger = Literal["manual", "schedule", "change", "sweep", "rescore"]
 
@@ -14,12 +15,12 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class RunOptions(Record):
+class RunOptions(Settings):
     """How one run departs from the suite file. Plain values, so a flow can take them."""
 
     trigger: Trigger = "manual"
     label: str | None = None
-    limit: int | None = None
+    limit: PositiveInt | None = None
     baseline: str | None = None
     """A run id or an exported baseline file, instead of the pinned baseline."""
     no_baseline: bool = False
@@ -41,7 +42,8 @@ class RunOptions(Record):
 class DatasetUsed(Record):
     path: str
     version: str
-    location: str
+    snapshot: str
+    """Its Parquet file, relative to the store."""
     samples: int
 
 
@@ -69,4 +71,3 @@ class Manifest(Record):
     versions: dict[str, str]
     answers: int
     """How many rows the results have: samples, after any limit, times repeats."""
-    chunk_samples: int

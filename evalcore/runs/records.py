@@ -49,6 +49,11 @@ class Run:
         return f"{self.folder}/summary.json"
 
     @property
+    def work(self) -> str:
+        """The folder of chunks, which lasts while the run can be resumed."""
+        return f"{self.folder}/chunks"
+
+    @property
     def manifest_file(self) -> str:
         return f"{self.folder}/run.json"
 

@@ -13,8 +13,9 @@ from evalcore.settings.endpoint import Url
 from evalcore.settings.functions import source_file
 from evalcore.settings.gate import GateSettings
 from evalcore.settings.loading import load_settings
+from evalcore.settings.report import ReportSettings
 from evalcore.settings.schedule import Schedule
-from evalcore.settings.scorers import JudgeSettings, ScorerSettings
+from evalcore.settings.scorers import JudgeSettings, Scorers
 from evalcore.settings.sweep import SweepSettings
 from evalcore.settings.targets import Prompted, PythonTarget, TargetSettings
 
@@ -24,11 +25,12 @@ class Suite(Settings):
     description: str | None = None
     dataset: DatasetSource
     target: TargetSettings
-    scorers: OneOrMany[ScorerSettings] = Field(min_length=1)
+    scorers: Scorers
     judge: JudgeSettings | None = None
     """None leaves the choice to the project."""
     repeats: int = Field(1, ge=1, le=1000)
     gate: GateSettings = Field(default_factory=GateSettings)
+    report: ReportSettings = Field(default_factory=ReportSettings)
     budget: Budget | None = None
     sweep: SweepSettings | None = None
     schedule: Schedule | None = None

@@ -1,5 +1,6 @@
 """The five kinds of target that a suite can name."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
@@ -62,6 +63,18 @@ class HttpApplication(Settings):
     context: str | None = None
     tool_calls: str | None = None
     stream: bool = False
+
+    def literal_credentials(self) -> dict[str, str]:
+        """Return the headers that look like credentials written out instead of as ${NAME}."""
+        return {
+            name: value
+            for name, value in self.headers.items()
+            if re.search("auth|key|token|secret|cookie|passw", name, re.I) and "${" not in value
+        }
+
+    @field_serializer("headers")
+    def _hide_credentials(self, headers: dict[str, str]) -> dict[str, str]:
+        return headers | dict.fromkeys(self.literal_credentials(), "***")
 
 
 class HttpTarget(Limits, Versioned):

@@ -35,8 +35,11 @@ def _filesystem(protocol: str) -> Any:
 
 
 @contextmanager
-def publish(location: str) -> Iterator[IO[bytes]]:
-    """Yield a file that appears at `location` whole, or not at all."""
+def publish(location: str, *, scratch: bool = False) -> Iterator[IO[bytes]]:
+    """Yield a file that appears at `location` whole, or not at all.
+
+    A `scratch` file is written again after any restart, so it need not survive a power cut.
+    """
     if is_remote(location):
         upload = filesystem(location).open(location, "wb", autocommit=False)
         try:
@@ -53,8 +56,9 @@ def publish(location: str) -> Iterator[IO[bytes]]:
     try:
         with draft.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if not scratch:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -105,11 +109,19 @@ def read_parquet(location: str, columns: Sequence[str] | None = None) -> pa.Tabl
 
 
 @contextmanager
-def parquet_writer(location: str, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
-    with publish(location) as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+def parquet_writer(
+    location: str, schema: pa.Schema, *, scratch: bool = False
+) -> Iterator[pq.ParquetWriter]:
+    options = (
+        {"compression": "lz4", "write_statistics": False} if scratch else {"compression": "zstd"}
+    )
+    with (
+        publish(location, scratch=scratch) as file,
+        pq.ParquetWriter(file, schema, **options) as writer,
+    ):
         yield writer
 
 
-def write_parquet(location: str, table: pa.Table) -> None:
-    with parquet_writer(location, table.schema) as writer:
+def write_parquet(location: str, table: pa.Table, *, scratch: bool = False) -> None:
+    with parquet_writer(location, table.schema, scratch=scratch) as writer:
         writer.write_table(table)

@@ -1,6 +1,6 @@
 """The index of runs, and the journal that holds answers until their chunk is published."""
 
-from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table, Text
 
 from evalcore.store.schema import UtcTime, metadata
 
@@ -14,8 +14,10 @@ runs = Table(
     Column("updated", UtcTime, nullable=False),
     Column("finished", UtcTime),
     Column("verdict", Text),
+    Column("occasion", Text),
+    Column("target_key", Text, nullable=False, index=True),
     Column("resume_key", Text, nullable=False, index=True),
-    Column("calls_left", Integer, nullable=False),
+    Column("resumable", Boolean, nullable=False),
     Column("summary", JSON(none_as_null=True)),
     Index(None, "suite", "started"),
 )

@@ -1,0 +1,84 @@
+"""What `run` and `rescore` share: their options, running the suite, and showing the result."""
+
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from evalcore.cli.engine import choose_engine, engine_option
+from evalcore.cli.output import json_option, note, print_json
+
+if TYPE_CHECKING:
+    from evalcore.runs.manifest import RunOptions
+    from evalcore.runs.pipeline import SuiteSource
+    from evalcore.settings.project import Project
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+def gate_and_output_options(command: Command) -> Command:
+    options = [
+        click.option("--label", help="A note to know this run by."),
+        click.option(
+            "--baseline", metavar="RUN|FILE", help="Compare with this, not the pinned baseline."
+        ),
+        click.option("--no-baseline", is_flag=True, help="Compare with nothing, and pin nothing."),
+        click.option("--junit", type=_OUTPUT_FILE, help="Also write JUnit XML here."),
+        click.option("--markdown", type=_OUTPUT_FILE, help="Also write the Markdown summary here."),
+        engine_option,
+        json_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def evaluate_and_exit(
+    project: "Project",
+    suite: "SuiteSource",
+    options: "RunOptions",
+    *,
+    engine: bool | None,
+    as_json: bool,
+    junit: Path | None,
+    markdown: Path | None,
+) -> None:
+    from evalcore.api.evaluation import PLAIN_STEPS
+    from evalcore.cli.progress import show_progress
+    from evalcore.runs.pipeline import run_suite
+    from evalcore.runs.records import EXIT_STATUS
+    from evalcore.store import files
+
+    # Whatever the user's own functions print must not end up in the JSON.
+    with (
+        redirect_stdout(sys.stderr),
+        choose_engine(project, engine) as as_flow,
+        show_progress() as progress,
+    ):
+        if as_flow:
+            from evalcore.flows.evaluation import evaluate_as_flow
+
+            run = evaluate_as_flow(project, suite, options, progress)
+        else:
+            run = run_suite(project, suite, options, PLAIN_STEPS, progress)
+    if junit:
+        from evalcore.reports.junit import write_junit
+
+        write_junit(run, junit)
+    if markdown:
+        markdown.parent.mkdir(parents=True, exist_ok=True)
+        markdown.write_bytes(files.read_bytes(run.markdown))
+    if as_json:
+        summary = run.summary()
+        for reason in summary["reasons"]:
+            note(reason)
+        print_json(summary)
+    else:
+        from evalcore.reports.run_terminal import print_run
+
+        print_run(run)
+    sys.exit(EXIT_STATUS[str(run.verdict)])

@@ -1,0 +1,93 @@
+"""Starting a run in the index, or taking over an unfinished one, and ending it."""
+
+import secrets
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import delete, insert, select, update
+
+from evalcore.runs.job import Job
+from evalcore.runs.records import Run, Verdict, find_run, lock_name
+from evalcore.store import files
+from evalcore.store.locks import LockBusyError
+from evalcore.store.schema.calls import spend
+from evalcore.store.schema.runs import runs
+from evalcore.store.store import Store
+
+RESUMABLE_FOR = timedelta(hours=12)
+"""After this long without a new answer, a mix of old and new answers would describe neither day."""
+
+
+def spend_account(run_id: str) -> str:
+    return f"run:{run_id}"
+
+
+def resume_run(store: Store, job: Job, resume_key: str, locks: ExitStack) -> Run | None:
+    """Take over the newest run of these requests, if it is unfinished and its owner is gone."""
+    newest = (
+        select(runs.c.id, runs.c.resumable, runs.c.updated)
+        .where(runs.c.resume_key == resume_key, runs.c.trigger == job.options.trigger)
+        .where(runs.c.occasion.is_not_distinct_from(job.options.occasion))
+        .order_by(runs.c.started.desc())
+    )
+    with store.read() as connection:
+        candidates = connection.execute(newest.limit(10)).all()
+    for candidate in candidates:
+        if not candidate.resumable or datetime.now(UTC) - candidate.updated > RESUMABLE_FOR:
+            return None
+        with ExitStack() as attempt:
+            try:
+                attempt.enter_context(store.lock(lock_name(candidate.id), wait=False))
+            except LockBusyError:
+                continue
+            # Checked again under the lock: its owner may have finished in between.
+            reopen = update(runs).where(runs.c.id == candidate.id, runs.c.resumable)
+            with store.write() as connection:
+                if not connection.execute(
+                    reopen.values(verdict=None, finished=None, summary=None)
+                ).rowcount:
+                    return None
+            locks.push(attempt.pop_all())
+            return find_run(store, candidate.id)
+    return None
+
+
+def start_run(store: Store, job: Job, *, target_key: str, resume_key: str, locks: ExitStack) -> Run:
+    now = datetime.now(UTC)
+    run_id = f"{now.astimezone(job.project.zone):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    locks.enter_context(store.lock(lock_name(run_id)))
+    with store.write() as connection:
+        connection.execute(
+            insert(runs).values(
+                id=run_id,
+                suite=job.suite.name,
+                trigger=job.options.trigger,
+                occasion=job.options.occasion,
+                started=now,
+                updated=now,
+                target_key=target_key,
+                resume_key=resume_key,
+                resumable=True,
+            )
+        )
+    return find_run(store, run_id)
+
+
+def finish_run(
+    store: Store, run: Run, verdict: Verdict, headline: dict[str, Any], *, resumable: bool
+) -> None:
+    values = {"verdict": verdict, "summary": headline, "resumable": resumable}
+    with store.write() as connection:
+        connection.execute(
+            update(runs).where(runs.c.id == run.id).values(finished=datetime.now(UTC), **values)
+        )
+    files.remove(run.work if not resumable else f"{run.work}/scored")
+
+
+def delete_run(store: Store, run: Run) -> None:
+    # The index first: files without an entry harm nobody, an entry without files would.
+    with store.write() as connection:
+        connection.execute(delete(runs).where(runs.c.id == run.id))
+        connection.execute(delete(spend).where(spend.c.account == spend_account(run.id)))
+    files.remove(run.folder)

@@ -1,0 +1,56 @@
+"""Answers that the dataset already holds."""
+
+import json
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.errors import InputError
+from evalcore.models.completions import answer, read_tool_calls
+from evalcore.targets.replies import REPLY_SCHEMA
+
+_FIGURES = ("latency", "first_token", "input_tokens", "output_tokens", "cost", "model")
+
+
+def recorded_replies(samples: pa.Table) -> pa.Table:
+    """Return the replies, with the latency, tokens and tool calls of any columns so named."""
+    rows = samples.num_rows
+    columns = {field.name: pa.nulls(rows, field.type) for field in REPLY_SCHEMA}
+    columns |= {name: _figure(samples, name) for name in _FIGURES if name in samples.column_names}
+    if "tool_calls" in samples.column_names:
+        columns["tool_calls"] = pa.array(
+            map(_tool_calls, samples["tool_calls"].to_pylist()), pa.string()
+        )
+    output = samples["output"]
+    if pc.any(pc.match_substring(output, "think>")).as_py():
+        replies = [None if text is None else answer(text) for text in output.to_pylist()]
+        output = pa.array([reply and reply.output for reply in replies], pa.string())
+        columns["reasoning"] = pa.array(
+            [reply and reply.reasoning for reply in replies], pa.string()
+        )
+    called = pc.is_valid(columns["tool_calls"])
+    output = pc.if_else(called, pc.fill_null(output, ""), output)
+    blank = pc.and_not(pc.equal(pc.utf8_trim_whitespace(output), ""), called)
+    columns["output"] = output
+    columns["status"] = pc.fill_null(pc.if_else(blank, "empty", "ok"), "error")
+    columns["error"] = pc.if_else(pc.is_null(output), "the dataset records no output", None)
+    return pa.table(columns, schema=REPLY_SCHEMA)
+
+
+def _figure(samples: pa.Table, name: str) -> pa.ChunkedArray:
+    kind = REPLY_SCHEMA.field(name).type
+    try:
+        return samples[name].cast(kind)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise InputError(f"The dataset's column '{name}' should hold numbers. {error}") from None
+
+
+def _tool_calls(cell: str | None) -> str | None:
+    try:
+        calls = read_tool_calls(json.loads(cell)) if cell else None
+    except (ValueError, AttributeError, TypeError):
+        raise InputError(
+            "The dataset's column 'tool_calls' should hold JSON lists of {name, arguments}, "
+            f"not {str(cell)[:80]}"
+        ) from None
+    return json.dumps(calls, ensure_ascii=False) if calls else None
