@@ -4,10 +4,10 @@ They hold no script and no style, so they suit a strict Content-Security-Policy 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime, tzinfo
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from itertools import groupby
-from math import isfinite
+from math import ceil, isfinite
 from typing import Any, TypeGuard
 
 from markupsafe import Markup
@@ -19,6 +19,8 @@ Values = Sequence[float | None]
 _NO_DATA = Markup('<p class="empty">No data yet.</p>')
 _MOST_DOTS = 60
 _COLOURS = 6
+_DAY = 86_400
+_TIME_STEPS = (1, 2, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
 
 
 def bars(
@@ -94,10 +96,10 @@ def time_series(
         return _NO_DATA
     drawn += [value for edge in band or () for value in edge if _known(value)]
     bottom, top = value_range or _padded([*drawn, *thresholds.values()])
-    xs = [time.timestamp() for time in times]
+    xs = [at.timestamp() for at in times]
     first, last = (xs[0], xs[-1]) if xs[-1] > xs[0] else (xs[0] - 1800, xs[0] + 1800)
     chart = _Chart("XY", title, wide, write, range=(bottom, top), xrange=(first, last))
-    chart.graph.x_labels = _ticks(first, last, 5 if wide else 3, _clock(last - first, zone))
+    chart.graph.x_labels = _time_ticks(first, last, 10 if wide else 5, zone)
     for start, end in spans:
         left, right = max(start.timestamp(), first), min(end.timestamp(), last)
         if left <= right:
@@ -151,17 +153,25 @@ def _padded(values: Sequence[float]) -> tuple[float, float]:
     return max(low - margin, 0) if low >= 0 else low - margin, high + margin
 
 
-def _ticks(first: float, last: float, steps: int, write: Callable[[float], str]) -> list[Any]:
+def _ticks(first: float, last: float, steps: int, write: numbers.Format) -> list[Any]:
     values = [first + (last - first) * step / steps for step in range(steps + 1)]
     return [{"value": value, "label": write(value)} for value in values]
 
 
-def _clock(seconds: float, zone: tzinfo) -> Callable[[float], str]:
-    day = 86_400
-    pattern = "%H:%M" if seconds > 300 else "%H:%M:%S"
-    if seconds > day / 2:
-        pattern = "%b %d %H:%M" if seconds < 6 * day else "%b %d"
-    return lambda x: datetime.fromtimestamp(x, zone).strftime(pattern)
+def _time_ticks(first: float, last: float, most: int, zone: tzinfo) -> list[dict[str, Any]]:
+    """Return labels at round times on the zone's clock."""
+    least = (last - first) / most
+    step = next((step for step in _TIME_STEPS if step >= least), ceil(least / _DAY) * _DAY)
+    start = datetime.fromtimestamp(first, zone)
+    midnight = start.replace(hour=0, minute=0, second=0, microsecond=0)
+    skipped = ceil((start - midnight).total_seconds() / min(step, _DAY)) * min(step, _DAY)
+    times = (midnight + timedelta(seconds=skipped + step * i) for i in range(most + 1))
+    clock = "%H:%M" if step >= 60 else "%H:%M:%S"
+    return [
+        {"value": at.timestamp(), "label": f"{at:{'%b %d' if at.time() == time() else clock}}"}
+        for at in times
+        if at.timestamp() <= last
+    ]
 
 
 def _outlines(xs: list[float], lows: Values, highs: Values) -> Iterator[list[tuple[float, float]]]:
@@ -197,10 +207,11 @@ class _Chart:
             "value_formatter": write,
             "margin": 4,
             "margin_top": 10,
-            "margin_right": 12,
+            "margin_right": 22,
             "min_scale": 2,
             "max_scale": 6,
             "dots_size": 3,
+            "truncate_label": -1 if kind != "Bar" else None,
         }
         switches = {"show_legend": False, "show_dots": False, "disable_xml_declaration": True}
         self.graph = getattr(pygal, kind)(css=[], js=[], **defaults | switches | options)

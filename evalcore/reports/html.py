@@ -1,5 +1,6 @@
 """The Jinja environment, stylesheet and script that HTML reports and web pages share."""
 
+import re
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from evalcore.reports import charts, numbers
 from evalcore.reports.diffs import text_diff
@@ -43,6 +44,7 @@ def environment(*folders: Path) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    jinja.filters["with_code"] = _with_code
     jinja.filters.update({function.__name__: function for function in _FILTERS})
     jinja.globals.update(
         charts=charts,
@@ -57,6 +59,11 @@ def environment(*folders: Path) -> Environment:
 
 def render(template: str, /, **context: Any) -> Markup:
     return Markup(environment().get_template(template).render(context))
+
+
+def _with_code(sentence: str) -> Markup:
+    """Set what stands between backticks as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(sentence)))
 
 
 @cache

@@ -3,10 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-import pyarrow.compute as pc
-
-from evalcore.runs.scored import Scored
+from evalcore.runs.scored import Example, Scored
 from evalcore.runs.slices import weakest_slices
 from evalcore.scorers.description import ScorerDescription
 
@@ -45,11 +42,11 @@ _CHECK_ACTION = (
 )
 _RETRIEVAL = {
     "not_retrieved": (
-        "the context lacked what the reference needs",
+        "Not retrieved: for {} the context lacked what the reference needs.",
         "Fix retrieval, not the prompt: add the missing documents, or retrieve more passages.",
     ),
     "misused": (
-        "the context held what the reference needs",
+        "Retrieved but misused: for {} the context held what the reference needs.",
         "Fix the prompt or the model: retrieval did its job.",
     ),
 }
@@ -66,7 +63,7 @@ def advise(
     statistics: Mapping[str, Any],
     levels: Mapping[str, float],
 ) -> list[dict[str, Any]]:
-    """Return findings with an action and example ids: violations, then the weakest scorers."""
+    """Return findings with an action and examples: violations, then the weakest scorers."""
     found = [
         *_on_violations(statistics["violations"]),
         *_on_scorers(scored, scorers, statistics, levels),
@@ -78,7 +75,7 @@ def advise(
     return [dict(zip(keys, advice, strict=True)) for advice in found]
 
 
-_Advice = tuple[str, str, str, list[str]]
+_Advice = tuple[str, str, str, list[Example]]
 
 
 def _answers(count: int, kind: str = "answer") -> str:
@@ -113,23 +110,22 @@ def _on_scorers(
             where = weak[0]
             finding += f" It is weakest for {where['field']} {where['value']}"
             finding += f" ({where['mean']:.3f})."
-        examples = scored.worst_ids(scores < max(level, scorer.threshold), scores)
+        examples = scored.worst(scores < max(level, scorer.threshold), scores)
         yield name, finding, _SCORER_ACTIONS.get(scorer.kind, _CHECK_ACTION), examples
 
 
 def _on_retrieval(retrieval: Mapping[str, Any]) -> Iterator[_Advice]:
     for cause, found in retrieval.items():
         if found["answers"]:
-            why, action = _RETRIEVAL[cause]
-            finding = f"For {_answers(found['answers'], 'wrong answer')} {why}."
+            sentence, action = _RETRIEVAL[cause]
+            finding = sentence.format(_answers(found["answers"], "wrong answer"))
             yield cause, finding, action, found["examples"]
 
 
 def _on_statuses(scored: Scored, statuses: Mapping[str, int]) -> Iterator[_Advice]:
     for status, (what, action) in _STATUSES.items():
         if count := statuses.get(status):
-            answers = np.asarray(pc.equal(scored.column("status"), status))
-            examples = scored.worst_ids(answers, scored.score("overall"))
+            examples = scored.worst(scored.with_status(status), scored.score("overall"))
             yield status, f"{_answers(count, 'request')} {what}.", action, examples
 
 

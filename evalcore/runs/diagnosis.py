@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from evalcore.runs.scored import Mask, Scored, as_json, encode, means_by
+from evalcore.runs.scored import Example, Mask, Scored, as_json, encode, means_by
 from evalcore.scorers.description import ScorerDescription
 from evalcore.stats.intervals import rate_interval
 
@@ -27,7 +27,7 @@ def count_violations(scored: Scored) -> dict[str, Any]:
         "kinds": {
             kind: np.unique(rows[codes == code]).size for code, kind in enumerate(kinds.to_pylist())
         },
-        "examples": scored.worst_ids(scored.violating, scored.score("overall")),
+        "examples": scored.worst(scored.violating, scored.score("overall")),
     }
 
 
@@ -56,7 +56,7 @@ def summarize_retrieval(
     return {
         cause: {
             "answers": int(answers.sum()),
-            "examples": scored.worst_ids(answers, scored.score("overall")),
+            "examples": scored.worst(answers, scored.score("overall")),
         }
         for cause, answers in failures.items()
     }
@@ -81,9 +81,9 @@ def summarize_robustness(scored: Scored) -> dict[str, Any] | None:
     fragile = np.flatnonzero(mixed)
     fragile = fragile[np.argsort(np.abs(share[fragile] - 0.5), kind="stable")[:5]]
 
-    def example(code: int, passing: bool) -> str:
+    def example(code: int, passing: bool) -> Example:
         chosen = (scored.groups[0] == code) & grouped & ((passed > 0.5) == passing)
-        return scored.worst_ids(chosen[scored.sample_of], scored.passed, 1)[0]
+        return scored.worst(chosen[scored.sample_of], scored.passed, 1)[0]
 
     return {
         "groups": groups,

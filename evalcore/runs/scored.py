@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,13 @@ from evalcore.store import files
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+class Example(TypedDict):
+    """Points at an answer, so that the summary holds none of its text."""
+
+    id: str
+    row: int
 
 
 def encode(column: pa.ChunkedArray | pa.Array) -> tuple[Positions, pa.Array]:
@@ -61,9 +68,12 @@ class Scored:
     def violating(self) -> Mask:
         return np.asarray(pc.list_value_length(self.column("violations")).fill_null(0)) > 0
 
+    def with_status(self, status: str) -> Mask:
+        return np.asarray(pc.equal(self.column("status"), status))
+
     @cached_property
-    def _ids(self) -> pa.Array:
-        return self.column("id").combine_chunks()
+    def _ids(self) -> pa.ChunkedArray:
+        return self.column("id")
 
     @cached_property
     def sample_of(self) -> Positions:
@@ -107,18 +117,12 @@ class Scored:
         """Return mean, low, high and n of a value that each answer has."""
         return as_json(mean_interval(self.by_sample(values), units=self.units))
 
-    def count_samples(self, answers: Mask) -> int:
-        return int(np.count_nonzero(np.bincount(self.sample_of[answers])))
-
-    def worst_ids(self, answers: Mask, values: Floats, limit: int = 3) -> list[str]:
-        """Return the ids of the samples whose chosen answers have the lowest values."""
+    def worst(self, answers: Mask, values: Floats, limit: int = 3) -> list[Example]:
+        """Return those of the chosen answers with the lowest values, one for a sample."""
         rows = np.flatnonzero(answers)
         rows = rows[np.argsort(values[rows], kind="stable")]
-        firsts = np.sort(np.unique(self.sample_of[rows], return_index=True)[1])
-        return list(self._ids.take(rows[firsts[:limit]]).to_pylist())
-
-    def rows_of(self, ids: list[str]) -> Mask:
-        return np.asarray(pc.is_in(self._ids, pa.array(ids, self._ids.type)))
+        rows = rows[np.sort(np.unique(self.sample_of[rows], return_index=True)[1])[:limit]]
+        return [{"id": self._ids[row].as_py(), "row": row} for row in rows.tolist()]
 
 
 def means_by(codes: Positions, values: Floats, size: int) -> Floats:

@@ -1,6 +1,6 @@
 """Summarises a run's results into the figures of summary.json."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,14 +17,8 @@ from evalcore.settings.report import ReportSettings
 _WEAKEST = 3
 
 
-def check_report_settings(
-    settings: ReportSettings, scorers: Sequence[ScorerDescription], columns: Collection[str]
-) -> None:
-    """Refuse a slice or scorer name that the run will not have."""
-    for field in settings.slices:
-        if field not in columns:
-            hint = suggest(field, columns)
-            raise InputError(f"report.slices: the dataset has no column '{field}'. {hint}")
+def check_report_settings(settings: ReportSettings, scorers: Sequence[ScorerDescription]) -> None:
+    """Refuse advice on a scorer that the run will not have."""
     names = [scorer.name for scorer in scorers]
     for name in settings.advice:
         if name not in names:
@@ -33,14 +27,21 @@ def check_report_settings(
 
 
 def summarize(
-    results: str, scorers: Sequence[ScorerDescription], settings: ReportSettings | None = None
+    results: str,
+    scorers: Sequence[ScorerDescription],
+    settings: ReportSettings | None = None,
+    *,
+    columns: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """Return the statistics of the results.parquet at this location, ready for JSON."""
+    """Return the statistics of the results.parquet at this location, ready for JSON.
+
+    `columns` are dataset columns to slice by, beside the standard ones.
+    """
     settings = settings or ReportSettings()
     scored = Scored(results)
     scores = {scorer.name: _scorer(scored, scorer) for scorer in scorers}
     scores["overall"] = _spread(scored, scored.score("overall"), scored.passed) | {"failed": 0}
-    slices, omitted = summarize_slices(scored, list(scores), settings.slices)
+    slices, omitted = summarize_slices(scored, list(scores), columns)
     statuses = _counts(scored, "status")
     statistics = {
         "samples": scored.samples,

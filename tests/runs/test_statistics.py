@@ -11,10 +11,14 @@ from tests.support.results import describe, write_results
 ACCURACY = [describe("accuracy")]
 
 
-def summary_of(rows, scorers=ACCURACY, **settings):
+def summary_of(rows, scorers=ACCURACY, columns=(), **settings):
     results = write_results("results.parquet", scorers, rows)
-    summary = summarize(results, scorers, ReportSettings(**settings))
+    summary = summarize(results, scorers, ReportSettings(**settings), columns=columns)
     return json.loads(json.dumps(summary, allow_nan=False))
+
+
+def at(row):
+    return {"id": f"s{row}", "row": row}
 
 
 def advice_of(summary):
@@ -33,7 +37,7 @@ def test_errors_and_unscored_answers_are_counted_and_never_averaged():
     expected |= {"unscored": 2, "failed": 1}
     assert {key: summary["scores"]["accuracy"][key] for key in expected} == expected
     assert (summary["samples"], summary["errors"]) == (4, 1)
-    assert advice_of(summary)["error"]["examples"] == ["s2"]
+    assert advice_of(summary)["error"]["examples"] == [at(2)]
 
 
 def test_nothing_scored_gives_no_number():
@@ -68,7 +72,7 @@ def test_slices_cover_tags_and_chosen_columns():
         {"accuracy": 0, "tags": ["退货"], "channel": "web"},
         {"accuracy": 0},
     ]
-    slices = summary_of(rows, slices=["channel"])["slices"]
+    slices = summary_of(rows, columns=["channel"])["slices"]
     found = {
         field: [(e["value"], e["samples"], e["scores"]["accuracy"]["mean"]) for e in entries]
         for field, entries in slices.items()
@@ -105,7 +109,7 @@ def test_advice_starts_under_each_level_and_names_the_worst_samples(kind, level)
     scorers = [describe(kind)]
     assert not summary_of([{kind: level}] * 3, scorers)["advice"]
     rows = [{kind: level}, {kind: level - 0.01}, {kind: level - 0.02}]
-    assert advice_of(summary_of(rows, scorers))[kind]["examples"] == ["s2", "s1"]
+    assert advice_of(summary_of(rows, scorers))[kind]["examples"] == [at(2), at(1)]
     assert not summary_of(rows, scorers, advice={kind: 0.1})["advice"]
 
 
@@ -120,7 +124,7 @@ def test_one_violation_among_perfect_scores_is_reported():
     summary = summary_of([{"accuracy": 1}] * 99 + [leak])
     assert summary["scores"]["overall"]["mean"] == 1
     kinds = {"secret": 1, "policy": 1}
-    assert summary["violations"] == {"answers": 1, "kinds": kinds, "examples": ["s99"]}
+    assert summary["violations"] == {"answers": 1, "kinds": kinds, "examples": [at(99)]}
     assert summary["advice"][0]["topic"] == "violations"
 
 
@@ -133,8 +137,8 @@ def test_wrong_answers_are_split_by_what_was_retrieved():
         {"accuracy": 0, "context_recall": 0, "answerable": False},
     ]
     assert summary_of(rows, [*ACCURACY, describe("context_recall")])["retrieval"] == {
-        "not_retrieved": {"answers": 1, "examples": ["s0"]},
-        "misused": {"answers": 1, "examples": ["s1"]},
+        "not_retrieved": {"answers": 1, "examples": [at(0)]},
+        "misused": {"answers": 1, "examples": [at(1)]},
     }
 
 
@@ -144,7 +148,7 @@ def test_robustness_counts_groups_whose_wordings_disagree():
     robustness = summary_of(rows)["robustness"]
     assert [robustness[key] for key in ("groups", "all_pass", "mixed", "all_fail")] == [3, 1, 1, 1]
     assert robustness["fragile"] == [
-        {"group": "shaky", "samples": 3, "passed": 2, "passing": "s2", "failing": "s3"}
+        {"group": "shaky", "samples": 3, "passed": 2, "passing": at(2), "failing": at(3)}
     ]
     assert summary_of([{"accuracy": 1}])["robustness"] is None
 
@@ -156,10 +160,6 @@ def test_latency_and_tokens():
     assert summary["tokens"] == {"input": 202, "output": 101}
 
 
-@pytest.mark.parametrize(
-    ("settings", "hint"),
-    [({"slices": "chanel"}, "'channel'"), ({"advice": {"acuracy": 0.5}}, "'accuracy'")],
-)
-def test_a_misspelt_name_is_refused_with_the_right_one(settings, hint):
-    with pytest.raises(InputError, match=hint):
-        check_report_settings(ReportSettings(**settings), ACCURACY, ["id", "channel"])
+def test_a_misspelt_scorer_is_refused_with_the_right_one():
+    with pytest.raises(InputError, match="Did you mean 'accuracy'"):
+        check_report_settings(ReportSettings(advice={"acuracy": 0.5}), ACCURACY)
