@@ -1,0 +1,114 @@
+"""Starting and stopping the project's own Prefect server."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from evalcore.deployments.environment import LOOPBACK, NO_ANALYTICS, own_server_settings
+from evalcore.errors import IncompleteError, InputError
+
+DEFAULT_PORT = 4200
+START_SECONDS = 300
+STOP_SECONDS = 15
+MAX_LOG_BYTES = 5_000_000
+
+
+@dataclass(frozen=True)
+class LocalServer:
+    url: str
+    settings: dict[str, str]
+    """The environment variables that its clients need, the password among them."""
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def check_alive(self) -> None:
+        if self.process.poll() is not None:
+            raise IncompleteError(f"The Prefect server stopped. Its log is {self.log}.")
+
+
+def choose_port(wanted: int | None, *, preferred: int = 0, host: str = LOOPBACK) -> int:
+    """Return `wanted`, which must be free; without one, `preferred` if it is free, else any."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        address = (host, preferred if wanted is None else wanted)
+        with socket.create_server(address, family=family) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        if wanted is None and preferred:
+            return choose_port(None, host=host)
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise InputError(f"Cannot listen on {host}, port {address[1]}: {cause}.") from None
+
+
+def _server_settings(home: Path, url: str, password: str, *, temporary: bool) -> dict[str, str]:
+    return NO_ANALYTICS | {
+        "PREFECT_SERVER_API_AUTH_STRING": password,
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": url,
+        "PREFECT_SERVER_UI_API_URL": "/api",  # Relative, so that a tunnel or `localhost` works.
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),  # site-packages may be read-only.
+        "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": str(not temporary),
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+        # One transaction for each event makes SQLite refuse the client, which then waits 2 s.
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.5",
+    }
+
+
+@contextmanager
+def local_server(home: Path, port: int, *, temporary: bool = False) -> Iterator[LocalServer]:
+    """Run a server on loopback, behind a password. A temporary one has no UI and no scheduler."""
+    url = f"http://{LOOPBACK}:{port}"
+    settings = own_server_settings(home, f"{url}/api")
+    password = settings["PREFECT_API_AUTH_STRING"]
+    log = home / "server.log"
+    # -P keeps a user's own modules, such as a `prefect.py`, off the server's path.
+    command = [sys.executable, "-P", "-m", "evalcore.deployments.server_process", str(port)]
+    with log.open("wb" if log.exists() and log.stat().st_size > MAX_LOG_BYTES else "ab") as output:
+        starting = FileLock(home / "start.lock")  # Two first starts would race in the migrations.
+        starting.acquire()
+        process = subprocess.Popen(
+            [*command, "temporary" if temporary else "lasting"],
+            env={**os.environ, **settings}
+            | _server_settings(home, url, password, temporary=temporary),
+            cwd=home,
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,  # After Ctrl-C it still has to record how the runs ended.
+        )
+    server = LocalServer(url, settings, process, log)
+    try:
+        _wait_until_listening(server, port)
+        starting.release()
+        yield server
+    finally:
+        _stop(process)
+        starting.release()
+
+
+def _wait_until_listening(server: LocalServer, port: int) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while time.monotonic() < deadline:
+        server.check_alive()
+        with socket.socket() as probe:  # It binds the port only when it is ready.
+            if probe.connect_ex((LOOPBACK, port)) == 0:
+                return
+        time.sleep(0.05)
+    raise IncompleteError(f"The Prefect server did not start in time. Its log is {server.log}.")
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    try:
+        process.communicate(timeout=STOP_SECONDS)  # Closing its input asks it to stop.
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
