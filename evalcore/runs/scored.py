@@ -72,7 +72,7 @@ class Scored:
         return np.asarray(pc.equal(self.column("status"), status))
 
     @cached_property
-    def _ids(self) -> pa.ChunkedArray:
+    def ids(self) -> pa.ChunkedArray:
         return self.column("id")
 
     @cached_property
@@ -80,7 +80,7 @@ class Scored:
         """For each answer, the position of its sample."""
         if not self.numbers("repeat").any():
             return np.arange(self.answers)
-        return encode(self._ids)[0]
+        return encode(self.ids)[0]
 
     @cached_property
     def first_answer(self) -> Positions:
@@ -122,7 +122,7 @@ class Scored:
         rows = np.flatnonzero(answers)
         rows = rows[np.argsort(values[rows], kind="stable")]
         rows = rows[np.sort(np.unique(self.sample_of[rows], return_index=True)[1])[:limit]]
-        return [{"id": self._ids[row].as_py(), "row": row} for row in rows.tolist()]
+        return [{"id": self.ids[row].as_py(), "row": row} for row in rows.tolist()]
 
 
 def means_by(codes: Positions, values: Floats, size: int) -> Floats:

@@ -24,7 +24,7 @@ def summarize_slices(
     slices: dict[str, list[dict[str, Any]]] = {}
     omitted = {}
     for field in dict.fromkeys([*STANDARD_FIELDS, *extra_fields]):
-        samples, codes, values = _memberships(scored, field)
+        samples, codes, values = memberships(scored, field)
         if len(values) > MOST_VALUES:
             omitted[field] = len(values) - MOST_VALUES
         slices[field] = []
@@ -46,7 +46,7 @@ def summarize_slices(
     return slices, omitted
 
 
-def _memberships(scored: Scored, field: str) -> tuple[Positions, Positions, pa.Array]:
+def memberships(scored: Scored, field: str) -> tuple[Positions, Positions, pa.Array]:
     """Return pairs of a sample and the code of a value that it has, and the codes' values."""
     renamed = f"sample.{field}"
     column = scored.sample_column(renamed if renamed in scored.columns else field)
