@@ -1,0 +1,103 @@
+"""Reading JSON and JSON Lines."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from json import JSONDecodeError
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json
+
+from evalcore.errors import InputError
+from evalcore.tables.batch import (
+    Batch,
+    Origin,
+    ReadOptions,
+    batch_of_records,
+    batches_of_records,
+)
+from evalcore.tables.blocks import read_blocks
+from evalcore.tables.cells import parse_json
+from evalcore.tables.decoding import read_text, undecodable, utf8_chunks
+from evalcore.tables.limits import MAX_DOCUMENT_BYTES, MAX_DOCUMENT_VALUES, check_file
+
+USE_LINES = "Save it as JSON Lines, CSV or Parquet, which are read in parts."
+_ARRAY = re.compile(rb"\s*\[\s*[{\]]")
+_SECOND_OBJECT = re.compile(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
+
+
+def json_format(path: Path, encoding: str, named: str) -> str:
+    """Return `json` or `jsonl`: each is often saved under the other's extension."""
+    head = next(utf8_chunks(path, encoding, 1 << 18), b"").removeprefix(codecs.BOM_UTF8)
+    return "json" if _ARRAY.match(head) else "jsonl" if _SECOND_OBJECT.match(head) else named
+
+
+def read_json_lines(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Batch]:
+    return read_blocks(path, origin, options.start, partial(_parse_lines, origin))
+
+
+def _parse_lines(origin: Origin, block: bytes, first: int, _final: bool) -> tuple[Batch, int]:
+    lines = block.splitlines()
+    with suppress(ValueError):
+        flawless = list(map(from_json, lines))
+        return batch_of_records(origin, flawless, range(first, first + len(lines))), len(block)
+    records, numbers, broken = [], [], []
+    for number, line in enumerate(lines, first):
+        if data := line.removeprefix(codecs.BOM_UTF8).strip():
+            try:
+                records.append(parse_json(data))
+                numbers.append(number)
+            except ValueError as error:
+                broken.append(origin.set_aside(number, _explain(error, origin)))
+    batch = batch_of_records(origin, records, numbers)
+    batch.broken += broken
+    return batch, len(block)
+
+
+def _explain(error: ValueError, origin: Origin) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        return undecodable(origin.encoding or "utf-8")
+    if not isinstance(error, JSONDecodeError):
+        return str(error)
+    before, after = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos :][:3]
+    if after == "```":
+        return "not valid JSON: remove the Markdown code fence"
+    if after.startswith(("//", "/*", "#")):
+        return "not valid JSON: it allows no comments"
+    if (before == "," and after.startswith(("]", "}"))) or after == ",":
+        return "not valid JSON: it allows no comma after the last item"
+    return f"not valid JSON: {error.msg.lower().removesuffix(' at')} at column {error.colno}"
+
+
+def load_json(path: Path, origin: Origin) -> Any:
+    check_file(path, MAX_DOCUMENT_BYTES, USE_LINES)
+    text = read_text(path, encoding=origin.encoding, limit=MAX_DOCUMENT_BYTES)
+    if sum(map(text.count, ",[{")) > MAX_DOCUMENT_VALUES:
+        raise InputError(f"{path} holds more than {MAX_DOCUMENT_VALUES:,} values. {USE_LINES}")
+    try:
+        return parse_json(text) if text.strip() else []
+    except ValueError as error:
+        line = f", line {error.lineno}" if isinstance(error, JSONDecodeError) else ""
+        raise InputError(f"{path}{line}: {_explain(error, origin)}.") from None
+
+
+def rows_of(document: Any, origin: Origin) -> list[Any]:
+    """Return a document's list of rows: itself, its `samples`, or its only list of objects."""
+    if isinstance(document, dict):
+        lists = [
+            value
+            for key, value in document.items()
+            if isinstance(value, list) and value and isinstance(value[0], dict)
+            if key not in ("messages", "input")
+        ]
+        document = document.get("samples", lists[0] if len(lists) == 1 else None)
+    if not isinstance(document, list):
+        raise InputError(f"{origin.name}: expected a list of rows, or an object with `samples`.")
+    return document
+
+
+def read_json(path: Path, origin: Origin) -> Iterator[Batch]:
+    return batches_of_records(origin, rows_of(load_json(path, origin), origin))
