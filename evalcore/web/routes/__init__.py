@@ -1,0 +1,1 @@
+"""The parts of the site. Each module here has a `feature`, and is found by that."""

@@ -1,0 +1,47 @@
+"""Trading a token for a browser session, and ending it."""
+
+import re
+
+from fastapi import APIRouter, Request, Response
+
+from evalcore.web.access import BROWSER_ROLES
+from evalcore.web.bodies import FormBody
+from evalcore.web.pages import page, redirect, set_cookie
+from evalcore.web.site import CurrentSite
+from evalcore.web.tokens import SESSION_LENGTH, close_session, find_token, open_session
+
+router = APIRouter()
+_LOCAL_PATH = re.compile(r"/(?!login)\w[^\\\s]*")
+
+
+@router.get("/login")
+def show_form(request: Request) -> Response:
+    return page(request, "login.html", problem=None)
+
+
+@router.post("/login")
+def sign_in(request: Request, site: CurrentSite, form: FormBody) -> Response:
+    pasted = form.get("token", "").rpartition("token=")[2].strip()  # The whole link serves too.
+    token = find_token(site.store, pasted)
+    if token is None:
+        problem = "This link was revoked, or replaced by a newer one. 此链接已失效。"
+        return page(request, "login.html", status=401, problem=problem)
+    if token.role not in BROWSER_ROLES:
+        problem = "An application's token can only send data."
+        return page(request, "login.html", status=403, problem=problem)
+    path = "/rate" if token.role == "rater" else "/"
+    if token.role == "owner" and _LOCAL_PATH.fullmatch(form.get("next", "")):
+        path = form["next"]
+    response = redirect(request, path)
+    set_cookie(request, response, token.role, open_session(site.store, token), SESSION_LENGTH)
+    return response
+
+
+@router.post("/logout")
+def sign_out(request: Request, site: CurrentSite) -> Response:
+    response = redirect(request, "/login")
+    for name in map(site.cookie_name, BROWSER_ROLES):
+        if name in request.cookies:
+            close_session(site.store, request.cookies[name])
+            response.delete_cookie(name)
+    return response

@@ -1,0 +1,23 @@
+// A sign-in link carries its token in the fragment, which only this script sees.
+function signInFromLink() {
+  const form = document.getElementById("sign-in");
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!form || !token) return;
+  history.replaceState(null, "", location.pathname);
+  form.elements.token.value = token;
+  form.submit();
+}
+signInFromLink();
+addEventListener("hashchange", signInFromLink);
+
+document.addEventListener("change", (event) => {
+  if (event.target.matches("[data-submit]")) event.target.form.requestSubmit();
+});
+
+// A form or button with `data-confirm` asks that question first.
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.querySelector(".topbar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
