@@ -2,6 +2,8 @@
 
 import re
 
+import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 
 _HAN = regex.compile(r"\p{Han}+")
@@ -48,6 +50,22 @@ def detect_language(text: str) -> str:
     if han and (han > len(words) or (2 * han >= len(words) and _ENGLISH.isdisjoint(words))):
         return "zh"
     return _latin_language(words) if words else "unknown"
+
+
+def detect_languages(texts: pa.Array) -> pa.Array:
+    """Return `detect_language` of each text, settling the plain cases without a call for each."""
+    heads = pc.utf8_lower(pc.utf8_slice_codeunits(texts.fill_null(""), 0, _ENOUGH))
+
+    def has(pattern: str) -> pa.Array:
+        return pc.match_substring_regex(heads, pattern)
+
+    foreign = rf"\b(?:{'|'.join(_NOT_ENGLISH)})\b"
+    english = pc.and_not(has("[a-z]"), has(rf"(?s)[^\x00-\x7f‘’“”–—]|`|://|{foreign}.*{foreign}"))
+    chinese = pc.and_not(has("[一-龥]"), has("[^一-龥0-9 -@，。？！、：；“”（）《》]"))
+    settled = pc.if_else(english, "en", pc.if_else(chinese, "zh", None))
+    rest = texts.fill_null("").filter(settled.is_null()).to_pylist()
+    found = pa.array(map(detect_language, rest), pa.string())
+    return pc.replace_with_mask(settled, settled.is_null(), found)
 
 
 def _latin_language(words: list[str]) -> str:

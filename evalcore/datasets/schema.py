@@ -1,0 +1,31 @@
+"""The columns of a table of samples."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from evalcore.settings.dataset import SAMPLE_FIELDS
+from evalcore.tables.cells import JSON, TEXTS, values_of
+from evalcore.tables.columnar import is_json
+
+LISTS = ("reference", "context", "keywords", "key_points", "tags")
+DEFAULTS = {"category": "general", "difficulty": "medium", "critical": False, "answerable": True}
+_TYPES = dict.fromkeys(LISTS, TEXTS) | {
+    "quality": pa.float64(),
+    "critical": pa.bool_(),
+    "answerable": pa.bool_(),
+}
+SCHEMA = pa.schema([(name, _TYPES.get(name, pa.string())) for name in SAMPLE_FIELDS])
+"""The columns that every table of samples starts with. The file's other columns follow."""
+
+
+def sample_dicts(samples: pa.Table) -> list[dict[str, Any]]:
+    """Return samples as users write them: a chat as the `input`, and nested values decoded."""
+    columns = {}
+    for field in samples.schema:
+        column = samples[field.name].combine_chunks()
+        coded = field.name == "messages" or is_json(field)
+        columns[field.name] = values_of(JSON.wrap_array(column) if coded else column)
+    chats = columns.pop("messages")
+    columns["input"] = [chat or text for chat, text in zip(chats, columns["input"], strict=True)]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
