@@ -1,0 +1,1 @@
+"""What the live application imports. It needs only the standard library."""

@@ -1,0 +1,38 @@
+"""The kinds of event, and the standard columns of a request.
+
+Every event has a `timestamp`, an `id` and a `user`. Features add kinds of their own.
+"""
+
+from evalcore.tables.reader import Field
+
+REQUEST = "request"
+"""An answered request that was sent to the service."""
+SCORE = "score"
+"""A monitor's scores for a sampled request, at that request's time: `event` and `score.NAME`."""
+RATING = "rating"
+"""A user's satisfaction, at the time it was given: `rating` from 1 to 5, and `event` if known."""
+LOG_PREFIX = "log."
+"""Followed by a monitor's name: the requests copied from that monitor's log files."""
+
+REQUEST_FIELDS = {
+    "timestamp": Field("time", ["@timestamp", "time", "ts", "created_at", "datetime", "时间"]),
+    "id": Field("text", ["event_id", "request_id"]),
+    "user": Field("text", ["user_id"]),
+    "conversation": Field("text", ["conversation_id", "session_id"]),
+    "model": Field("text"),
+    "system": Field("text", ["system_prompt"]),
+    "input": Field("text", ["question", "query", "user_query", "user_input", "prompt", "问题"]),
+    "output": Field("text", ["answer", "response", "actual_output", "model_answer", "答案"]),
+    "context": Field(
+        "list", ["contexts", "retrieved_docs", "retrieved_contexts", "retrieval_context", "上下文"]
+    ),
+    "latency": Field("number"),
+    "tokens": Field("number", ["total_tokens"]),
+    "input_tokens": Field("number", ["prompt_tokens"]),
+    "output_tokens": Field("number", ["completion_tokens"]),
+    "error": Field("text"),
+}
+
+
+def holds_requests(kind: str) -> bool:
+    return kind == REQUEST or kind.startswith(LOG_PREFIX)
