@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from evalcore.runs.manifest import Manifest
 from evalcore.runs.records import Verdict
+from evalcore.settings.gate import GateSettings
 
 MAX_MISSING = 0.02
 """The share of answers that may be errors, or that one scorer may fail on."""
@@ -19,6 +21,13 @@ class Findings:
     gaps: list[str] = field(default_factory=list)
     """Why the run cannot be called passed, although nothing was proven against it."""
     notes: list[str] = field(default_factory=list)
+    by_scorer: dict[str, list[str]] = field(default_factory=dict)
+    """The failures that concern one scorer."""
+
+    def fail(self, reason: str, scorer: str | None = None) -> None:
+        self.failures.append(reason)
+        if scorer:
+            self.by_scorer.setdefault(scorer, []).append(reason)
 
     @property
     def verdict(self) -> Verdict:
@@ -28,9 +37,20 @@ class Findings:
         self.failures += other.failures
         self.gaps += other.gaps
         self.notes += other.notes
+        for scorer, reasons in other.by_scorer.items():
+            self.by_scorer.setdefault(scorer, []).extend(reasons)
 
     def as_json(self) -> dict[str, Any]:
-        return {"verdict": self.verdict, "reasons": self.failures + self.gaps, "notes": self.notes}
+        return {
+            "verdict": self.verdict,
+            "reasons": self.failures + self.gaps,
+            "notes": self.notes,
+            "failed_scores": self.by_scorer,
+        }
+
+
+def gate_of(manifest: Manifest) -> GateSettings:
+    return GateSettings.model_validate(manifest.suite["gate"])
 
 
 def too_many_missing(what: str, missing: int, answers: int) -> list[str]:
@@ -57,7 +77,7 @@ def completeness_gaps(statistics: Mapping[str, Any], stopped: str | None) -> lis
 
 
 def check_floors(
-    statistics: Mapping[str, Any], floors: Mapping[str, float], *, complete: bool
+    statistics: Mapping[str, Any], floors: Mapping[str, float], *, complete: bool, unasked: int
 ) -> Findings:
     """An unfinished run is under a floor only if perfect missing answers could not lift it."""
     findings = Findings()
@@ -67,10 +87,10 @@ def check_floors(
             if complete:
                 findings.gaps.append(f"{name} has a floor, but it scored no sample.")
             continue
-        missing = 0 if complete else statistics["errors"] + score["failed"]
+        missing = 0 if complete else unasked + statistics["errors"] + score["failed"]
         best = (score["mean"] * score["n"] + missing) / (score["n"] + missing)
         if best < floor - ROUNDING:
             digits = 3 if round(score["mean"], 3) < floor else 6
             mean = f"{score['mean']:.{digits}f}"
-            findings.failures.append(f"{name} is {mean}, under its floor of {floor:g}.")
+            findings.fail(f"{name} is {mean}, under its floor of {floor:g}.", name)
     return findings

@@ -22,7 +22,7 @@ class GateSettings(Settings):
     )
     """A significant change up to this size passes. One number, or one for each name."""
     slices: OneOrMany[str] = Field(default_factory=list)
-    """Dataset columns whose values are tested as slices, beside the standard ones."""
+    """Dataset columns to slice by, beside category, difficulty, language and tags."""
 
     def tolerated(self, name: str) -> float:
         return self.tolerance.get(name, self.tolerance.get(EVERY_SCORER, 0.0))

@@ -1,0 +1,55 @@
+"""evalcore compare"""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import click
+
+from evalcore.cli.evaluating import _OUTPUT_FILE as OUTPUT_FILE
+from evalcore.cli.output import json_option, open_project, print_json
+
+
+@click.command("compare")
+@click.argument("baseline")
+@click.argument("candidate")
+@click.option("--tolerance", type=click.FloatRange(0, 1), help="Pass drops up to this size.")
+@click.option("--pairwise", is_flag=True, help="Also ask the LLM judge which answer is better.")
+@click.option("--html", type=OUTPUT_FILE, help="Also write a page with the answers side by side.")
+@click.option("--markdown", type=OUTPUT_FILE, help="Also write a Markdown summary.")
+@json_option
+def command(
+    baseline: str,
+    candidate: str,
+    tolerance: float | None,
+    pairwise: bool,
+    html: Path | None,
+    markdown: Path | None,
+    as_json: bool,
+) -> None:
+    """Test whether the run CANDIDATE is worse than BASELINE, sample by sample.
+
+    A run is an id, a unique part of one, `latest`, or a suite's name for its newest run.
+    BASELINE may also be an exported baseline file.
+    """
+    from evalcore.reports import comparison_page
+    from evalcore.runs.baseline_files import named_baseline
+    from evalcore.runs.compare_runs import compare_runs, judge_in_pairs
+    from evalcore.runs.records import EXIT_STATUS, find_run
+    from evalcore.settings.gate import EVERY_SCORER
+    from evalcore.store import files
+
+    with open_project() as (project, store), redirect_stdout(sys.stderr):
+        old, new = named_baseline(store, baseline), find_run(store, candidate)
+        tolerances = None if tolerance is None else {EVERY_SCORER: tolerance}
+        compared = compare_runs(store, old, new, tolerance=tolerances)
+        summary = compared.summary
+        if pairwise:
+            summary["pairwise"] = judge_in_pairs(project, store, old, new)
+    if html:
+        page = comparison_page.comparison_page(summary, compared.examples)
+        files.write_bytes(str(html), page.encode())
+    if markdown:
+        files.write_bytes(str(markdown), comparison_page.comparison_document(summary).encode())
+    (print_json if as_json else comparison_page.print_compared)(summary)
+    sys.exit(EXIT_STATUS[summary["verdict"]])

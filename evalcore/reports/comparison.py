@@ -1,0 +1,230 @@
+"""A comparison with a baseline in HTML, Markdown and the terminal."""
+
+import json
+from collections.abc import Iterator, Mapping
+from difflib import unified_diff
+from typing import Any, NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+from rich.console import Console
+
+from evalcore.reports import charts, markdown, numbers, terminal
+from evalcore.reports.excerpts import printable
+from evalcore.reports.html import render
+from evalcore.reports.run_report import masked
+from evalcore.runs.comparison import rate_label
+from evalcore.runs.gate import examples_file
+from evalcore.runs.history import trend
+from evalcore.runs.records import Run
+from evalcore.runs.sides import Side
+from evalcore.store import files
+from evalcore.store.store import Store
+from evalcore.text.personal import mask
+
+Document = Mapping[str, Any]
+
+HEADERS = ["", "Baseline", "Now", "Change", "95% interval", "p", "Worse", "Better", ""]
+_SLICES_SHOWN = 10
+_CHANGES_SHOWN = 12
+_DIFF_CHARACTERS = 4000
+_TERMINAL_STYLES = {"bad": "bold red", "good": "green", "warn": "yellow", "muted": "dim"}
+_WIDE = 100
+
+
+class Row(NamedTuple):
+    label: str
+    entry: Document
+    outcome: str
+    tone: str
+
+    @property
+    def cells(self) -> list[str]:
+        entry = self.entry
+        return [
+            self.label,
+            numbers.score(entry["before"]),
+            numbers.score(entry["after"]),
+            numbers.signed(entry["diff"]),
+            numbers.interval(entry["low"], entry["high"], numbers.signed),
+            numbers.p_value(entry["p"]),
+            numbers.count(entry["worse"]),
+            numbers.count(entry["better"]),
+            self.outcome,
+        ]
+
+
+def comparison_rows(comparison: Document) -> list[Row]:
+    """Return a row for each scorer, each rate that moved and each slice that regressed."""
+    scores = comparison["scores"]
+    entries = [(name, e) for name, e in scores.items() if name != "overall" or len(scores) != 2]
+    entries += [(rate_label(name), entry) for name, entry in comparison["rates"].items()]
+    entries += [
+        (f"{e['scorer']} in {e['field']} {masked(e['value'], 40)}", e)
+        for e in comparison["slices"][:_SLICES_SHOWN]
+    ]
+    return [Row(label, entry, *_outcome(label, entry)) for label, entry in entries]
+
+
+def _outcome(label: str, entry: Document) -> tuple[str, str]:
+    if entry["regressed"]:
+        return "regressed", "bad"
+    if not entry.get("gates", True):
+        return "" if label == "overall" else "not gating", "muted"
+    if "gates" in entry and entry["low"] > 0 and entry["p"] < 0.05:
+        return "higher", "good"
+    return "", "muted"
+
+
+def pairing_sentence(summary: Document) -> str:
+    comparison = summary["comparison"]
+    runs = comparison["baseline_runs"]
+    baseline = runs[0] if len(runs) == 1 else f"{len(runs)} pooled runs ({', '.join(runs)})"
+    causes = {"changed": "changed", "added": "new", "removed": "removed"}
+    causes["unanswered"] = "without an answer on one side"
+    left_out = [f"{comparison[key]:,} {text}" for key, text in causes.items() if comparison[key]]
+    sentence = f"{numbers.counted(comparison['paired'], 'sample')} paired with {baseline}."
+    if left_out:
+        sentence += f" Left out: {', '.join(left_out)}."
+    if summary.get("adopted"):
+        sentence += f" This run is now the baseline of {summary['adopted']:,} of them."
+    if comparison["rescored"]:
+        sentence += f" The baseline was scored again for {', '.join(comparison['rescored'])}."
+    return sentence
+
+
+def sensitivity_sentence(comparison: Document) -> str:
+    known = {name: e for name, e in comparison["scores"].items() if e["detectable"]}
+    if not known:
+        return ""
+    drops = ", ".join(
+        f"{name} {numbers.number(round(e['detectable'], 4))}" for name, e in known.items()
+    )
+    samples = max(entry["samples_to_halve"] for entry in known.values())
+    samples = round(samples, 2 - len(str(samples)))
+    return (
+        f"Smallest drop that these samples would show four times in five: {drops}. "
+        f"About {samples:,} samples would halve {'it' if len(known) == 1 else 'each'}."
+    )
+
+
+def flaky_sentence(flaky: Document) -> str:
+    where = "among their repeats" if flaky["runs"] == 1 else f"over {flaky['runs']} like runs"
+    return f"{numbers.counted(flaky['count'], 'sample')} both passed and failed {where}."
+
+
+def comparison_html(store: Store, run: Run, summary: Document) -> Markup:
+    """Return the sections of a run's report that look beyond the run itself."""
+    examples = {}
+    if summary["comparison"] and files.exists(examples_file(run)):
+        examples = json.loads(files.read_bytes(examples_file(run)))
+    rows = np.array([each["row"] for each in summary["flaky"]["samples"]], dtype=np.intp)
+    inputs = Side.of(run).rows(rows, ["input"]) if len(rows) else {}
+    history = render(
+        "comparison/history.html",
+        inputs={row: fields["input"] for row, fields in inputs.items()},
+        trends=list(_trend_charts(store, run, summary)),
+        flaky=summary["flaky"],
+        flaky_sentence=flaky_sentence,
+    )
+    return compared_html(summary, examples) + history
+
+
+def compared_html(summary: Document, examples: Document) -> Markup:
+    """Return the sections that show `summary["comparison"]`."""
+    if not (comparison := summary["comparison"]):
+        return Markup()
+    rows = comparison_rows(comparison)
+    return render(
+        "comparison/sections.html",
+        comparison=comparison,
+        headers=HEADERS,
+        rows=rows,
+        reach=max((abs(row.entry[end]) for row in rows for end in ("low", "high")), default=1),
+        pairing=pairing_sentence(summary),
+        sensitivity=sensitivity_sentence(comparison),
+        examples=examples,
+    )
+
+
+def _trend_charts(store: Store, run: Run, summary: Document) -> Iterator[Markup]:
+    earlier = [] if run.manifest.options.limit else trend(store, run)
+    times = [each.started for each in [*earlier, run]]
+    history = [*((each.headline or {})["scores"] for each in earlier), summary["scores"]]
+    for scorer in run.manifest.scorers:
+        means, lows, highs = (
+            [scores.get(scorer.name, {}).get(key) for scores in history]
+            for key in ("mean", "low", "high")
+        )
+        floor = run.manifest.suite["gate"]["min"].get(scorer.name)
+        # Two runs are no trend, and the table above already shows them.
+        if sum(mean is not None for mean in means) > 2:
+            yield charts.time_series(
+                times,
+                {scorer.name: means},
+                title=scorer.name,
+                band=(lows, highs),
+                thresholds=None if floor is None else {"floor": floor},
+            )
+
+
+def comparison_markdown(summary: Document) -> str:
+    """Return the comparison for a pull request: figures, ids and the prompt's diff, no answers."""
+    if not (comparison := summary["comparison"]):
+        return ""
+    rows = [row.cells for row in comparison_rows(comparison)]
+    changes = comparison["changes"]
+    flaky = summary.get("flaky")
+    return markdown.document(
+        "## Against the baseline",
+        markdown.escape(pairing_sentence(summary)),
+        markdown.table(HEADERS, rows, numeric=range(1, len(HEADERS) - 1)) if rows else "",
+        markdown.escape(sensitivity_sentence(comparison)),
+        markdown.escape(_worst_sentence(comparison)),
+        flaky_sentence(flaky) if flaky and flaky["count"] else "",
+        "### What changed" if changes else "",
+        markdown.bullets(_change_lines(changes)),
+        *(_prompt_diff(change) for change in changes if change["kind"] == "prompt"),
+    )
+
+
+def print_comparison(out: Console, summary: Document) -> None:
+    if not (comparison := summary["comparison"]):
+        return
+    terminal.heading(out, "Against the baseline")
+    out.print(terminal.plain(pairing_sentence(summary), "dim"), end="\n\n")
+    shown = range(len(HEADERS)) if out.width >= _WIDE else (0, 3, 4, 5, 8)
+    rows = [
+        [terminal.plain(row.cells[i], _TERMINAL_STYLES[row.tone] if i == 8 else "") for i in shown]
+        for row in comparison_rows(comparison)
+    ]
+    if rows:
+        out.print(
+            terminal.table([HEADERS[i] for i in shown], rows, numeric=range(1, len(shown) - 1))
+        )
+    regressed = any(row.tone == "bad" for row in comparison_rows(comparison))
+    lines = [_worst_sentence(comparison) if regressed else sensitivity_sentence(comparison)]
+    lines += [f"Changed: {line}" for line in _change_lines(comparison["changes"])]
+    if (flaky := summary.get("flaky")) and flaky["count"]:
+        lines.append(flaky_sentence(flaky))
+    out.print(terminal.bullets(filter(None, lines)))
+
+
+def _worst_sentence(comparison: Document) -> str:
+    ids = ", ".join(masked(each, 40) for each in comparison["worst"][:5])
+    return f"Got worse, most first: {ids} (of {comparison['worse']:,})." if ids else ""
+
+
+def _change_lines(changes: list[Document]) -> Iterator[str]:
+    for change in changes[:_CHANGES_SHOWN]:
+        before, after = (masked(change[side] or "none", 80) for side in ("before", "after"))
+        whole = change["kind"] in ("prompt", "file")
+        yield change["name"] if whole else f"{change['name']}: {before} → {after}"
+    if len(changes) > _CHANGES_SHOWN:
+        yield f"and {len(changes) - _CHANGES_SHOWN:,} more"
+
+
+def _prompt_diff(change: Document) -> str:
+    before, after = (mask(change[side] or "").splitlines() for side in ("before", "after"))
+    lines = unified_diff(before, after, f"{change['name']}, baseline", "now", n=1, lineterm="")
+    return markdown.code_block(printable("\n".join(lines), _DIFF_CHARACTERS), "diff")
