@@ -56,12 +56,17 @@ def histogram(
     title: str,
     write: numbers.Format = numbers.number,
     pass_mark: float | None = None,
+    small: bool = False,
 ) -> Markup:
-    """Draw counts between edges. Bins that lie wholly under `pass_mark` are marked as bad."""
+    """Draw counts between edges. Bins that lie wholly under `pass_mark` are marked as bad.
+
+    A `small` one is for a row of them, in <div class="charts small">.
+    """
     if not any(counts):
         return _NO_DATA
-    chart = _Chart("Histogram", title, False, numbers.count, order_min=0, width=340, height=150)
-    chart.graph.x_labels = _ticks(edges[0], edges[-1], 5, write)
+    size = {"width": 190, "height": 110, "max_scale": 4, "margin_right": 4} if small else {}
+    chart = _Chart("Histogram", title, False, numbers.count, order_min=0, **size)
+    chart.graph.x_labels = _ticks(edges[0], edges[-1], 2 if small else 5, write)
     bins: dict[str, list[dict[str, Any]]] = {}
     for count, start, end in zip(counts, edges, edges[1:], strict=False):
         label = f"{numbers.interval(start, end, write)}: {count:,}"

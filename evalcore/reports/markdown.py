@@ -9,14 +9,16 @@ from evalcore.reports.excerpts import one_line
 _SYNTAX = re.compile(
     r"[\\`*\[\]|~$#]"
     r"|(?<![^\W_])_|_(?![^\W_])"  # An underscore inside a word is not emphasis.
-    r"|^[-+=](?![\d.])|(?<=\d)[.)](?= |$)"  # What could start a list or a rule.
+    r"|^[-+](?![\d.])|^="  # What could start a list, a rule or an underline.
 )
+_ORDINAL = re.compile(r"^(\d+)([.)](?: |$))")
 _MENTION = re.compile(r"(?<!\w)@(?=\w)")
 
 
 def escape(value: object, limit: int | None = None) -> str:
     """Return text on one line that renders as typed, in a paragraph, a list or a table."""
     text = escape_html(_SYNTAX.sub(r"\\\g<0>", one_line(value, limit)), quote=False)
+    text = _ORDINAL.sub(r"\1\\\2", text)
     # The word joiner is invisible, and keeps a pull request from notifying whoever is named.
     return _MENTION.sub("@\u2060", text)
 

@@ -92,11 +92,11 @@ class Answer:
         fields = self.fields
         parts = [
             fields["id"],
-            repeated and f"repeat {fields['repeat'] + 1}",
+            f"repeat {fields['repeat'] + 1}" if repeated else None,
             *(fields[name] for name in ("category", "difficulty", "language")),
             *(fields["tags"] or ()),
             fields["group"] and f"group {fields['group']}",
-            not fields["answerable"] and "not answerable",
+            None if fields["answerable"] else "not answerable",
             fields["latency"] and numbers.seconds(fields["latency"]),
             fields["output_tokens"] and numbers.counted(fields["output_tokens"], "token"),
         ]

@@ -110,10 +110,13 @@ class RunReport:
         if violations["answers"] or any(s.kind == "safety" for s in self.run.manifest.scorers):
             count, tone = violations["answers"], "bad" if violations["answers"] else "good"
             yield Figure("Violations", numbers.count(count), _tally(violations["kinds"]), tone)
-        others = {k: n for k, n in summary["statuses"].items() if k not in ("ok", "error")}
-        others = _tally(others | {"declined": summary["declined"]})
+        statuses = {k: n for k, n in summary["statuses"].items() if k not in ("ok", "error")}
+        others = _tally(statuses)
         tone = "warn" if summary["errors"] else ""
         yield Figure("Errors", numbers.count(summary["errors"]), others and f"also {others}", tone)
+        if declined := summary["declined"]:
+            share = numbers.percent(declined / summary["answers"])
+            yield Figure("Declined", numbers.count(declined), f"{share} of the answers")
         if latency := summary["latency"]:
             tail = ", ".join(f"{p} {numbers.seconds(latency[p])}" for p in ("p95", "p99"))
             yield Figure("Median latency", numbers.seconds(latency["p50"]), tail)
@@ -136,7 +139,7 @@ class RunReport:
             yield f"Weakest scorers: {', '.join(named)}."
         if weakest["slices"]:
             named = (
-                f"{s['field']} {masked(s['value'], 40)} {numbers.score(s['mean'])} (n={s['n']:,})"
+                f"{s['field']}={masked(s['value'], 40)} {numbers.score(s['mean'])} (n={s['n']:,})"
                 for s in weakest["slices"]
             )
             yield f"Weakest slices: {', '.join(named)}."
@@ -154,8 +157,8 @@ class RunReport:
         rate = self.summary["robustness"]["consistency"]
         spread = numbers.interval(rate["low"], rate["high"], numbers.percent)
         return (
-            f"Robustness to wording: in {numbers.percent(rate['mean'])} ({spread}) of "
-            f"{numbers.counted(rate['n'], 'group')}, all wordings pass or all fail."
+            f"Robustness to wording is {numbers.percent(rate['mean'])} ({spread}): the share of "
+            f"{numbers.counted(rate['n'], 'group')} whose wordings all pass or all fail."
         )
 
     @property

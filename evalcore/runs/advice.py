@@ -108,7 +108,7 @@ def _on_scorers(
         finding += f"; {_answers(failing)} failed it." if failing else "."
         if weak := weakest_slices(statistics["slices"], name, means[name]):
             where = weak[0]
-            finding += f" It is weakest for {where['field']} {where['value']}"
+            finding += f" It is weakest for {where['field']}={where['value']}"
             finding += f" ({where['mean']:.3f})."
         examples = scored.worst(scores < max(level, scorer.threshold), scores)
         yield name, finding, _SCORER_ACTIONS.get(scorer.kind, _CHECK_ACTION), examples

@@ -130,4 +130,4 @@ def means_by(codes: Positions, values: Floats, size: int) -> Floats:
     known = ~np.isnan(values)
     sums = np.bincount(codes[known], values[known], size)
     counts = np.bincount(codes[known], minlength=size)
-    return np.divide(sums, counts, out=np.full(size, np.nan), where=counts > 0)
+    return sums / np.where(counts, counts, np.nan)
