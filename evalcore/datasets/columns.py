@@ -34,6 +34,14 @@ def names_of(field: str) -> list[str]:
     return [field, *_ALIASES.get(field, [])]
 
 
+def field_named(name: str, columns: Columns) -> str:
+    """Return the field that `name` stands for in a file with these columns, else `name` itself."""
+    spellings = [*columns.items(), *((field, names_of(field)) for field in SAMPLE_FIELDS)]
+    spellings.append(("reference", _ANSWER))
+    field = next((field for field, names in spellings if matching(names, [name])), name)
+    return name if name in SAMPLE_FIELDS else field
+
+
 def known_keys(chosen: Mapping[str, Sequence[str]]) -> set[str]:
     """Return the keys of every column name that means something."""
     groups = [*map(names_of, SAMPLE_FIELDS), _ANSWER, *chosen.values()]

@@ -45,6 +45,12 @@ class ReadOptions:
     """Set broken rows aside instead of raising, and leave a half-written last line unread."""
     start: Position = field(default_factory=Position)
     """The `position` of the last batch that was handled."""
+    finished: bool = False
+    """Nobody writes to the file any more, so even a lenient reader takes its last line."""
+
+    @property
+    def growing(self) -> bool:
+        return self.lenient and not self.finished
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Reading a text file in blocks of whole lines, from any position that was reached before."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from evalcore.tables.batch import Batch, Origin, Position
+from evalcore.tables.cells import parse_json
 from evalcore.tables.decoding import utf8_chunks
 from evalcore.tables.limits import MAX_ROW_BYTES, MB
 
@@ -21,7 +23,17 @@ def count_lines(data: bytes) -> int:
     return ends + data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else ends
 
 
-def read_blocks(path: Path, origin: Origin, start: Position, parse: Parse) -> Iterator[Batch]:
+def _may_go_on(origin: Origin, pending: bytes) -> bool:
+    """A JSON object shows by itself that it is whole. A CSV row needs its line end."""
+    if origin.format == "jsonl" and pending.endswith(b"}"):
+        with suppress(ValueError):
+            return not parse_json(pending[pending.rfind(b"\n") + 1 :])
+    return True
+
+
+def read_blocks(
+    path: Path, origin: Origin, start: Position, parse: Parse, *, growing: bool
+) -> Iterator[Batch]:
     offset, line = start
     pending, skipping = b"", False
     chunks = utf8_chunks(path, origin.encoding or "utf-8", BLOCK_BYTES, offset)
@@ -33,7 +45,7 @@ def read_blocks(path: Path, origin: Origin, start: Position, parse: Parse) -> It
             skipping = not dropped
             offset, pending = offset + (dropped or len(pending)), pending[dropped or len(pending) :]
             line += not skipping
-        final = following is None and not origin.lenient
+        final = following is None and not (growing and _may_go_on(origin, pending))
         # A carriage return at the very end may yet be followed by its line feed.
         whole = max(pending.rfind(b"\n"), pending.rfind(b"\r", 0, -1)) + 1
         block = pending if final else pending[:whole]

@@ -56,10 +56,14 @@ def read_delimited(
     if not taken.endswith((b"\n", b"\r")):
         if len(taken) >= _HEAD_BYTES:
             raise origin.error(index + 1, "the header is too long to be a row of column names")
-        return
+        if options.growing:
+            return
     origin = replace(origin, delimiter=delimiters[index], header=header, header_line=index + 1)
     start = max(options.start, Position(len(taken), count_lines(taken)))
-    yield from read_blocks(path, origin, start, partial(_parse, origin))
+    batches = read_blocks(path, origin, start, partial(_parse, origin), growing=options.growing)
+    no_rows = replace(_parse(origin, b"", start.line + 1, True)[0], position=start)
+    yield next(batches, no_rows)  # A header alone still tells the columns.
+    yield from batches
 
 
 def records(lines: Iterator[str] | Sequence[str], delimiter: str, *, strict: bool) -> Any:

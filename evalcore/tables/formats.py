@@ -80,6 +80,8 @@ def _read_file(
     path: Path, known: Collection[str], only: Collection[str] | None, options: ReadOptions
 ) -> Iterator[Batch]:
     origin = origin_of(path, options)
+    if not path.stat().st_size:
+        return iter([])
     match origin.format:
         case "csv":
             return read_delimited(path, origin, options, known)

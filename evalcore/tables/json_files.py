@@ -36,7 +36,8 @@ def json_format(path: Path, encoding: str, named: str) -> str:
 
 
 def read_json_lines(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Batch]:
-    return read_blocks(path, origin, options.start, partial(_parse_lines, origin))
+    parse = partial(_parse_lines, origin)
+    return read_blocks(path, origin, options.start, parse, growing=options.growing)
 
 
 def _parse_lines(origin: Origin, block: bytes, first: int, _final: bool) -> tuple[Batch, int]:

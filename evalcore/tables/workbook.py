@@ -36,8 +36,6 @@ def read_workbook(
     path: Path, origin: Origin, options: ReadOptions, known: Collection[str]
 ) -> Iterator[Batch]:
     check_file(path, MAX_DOCUMENT_BYTES, USE_LINES)
-    if not path.stat().st_size:
-        return
     _check_unpacked_size(path)
     command = [sys.executable, "-P", workbook_worker.__file__, str(path), str(HEADER_WITHIN)]
     pipe = subprocess.PIPE
@@ -62,8 +60,7 @@ def read_workbook(
             while rows := _receive(replies, path):
                 lines, line = np.arange(line, line + len(rows)), line + len(rows)
                 below = lines > origin.header_line
-                if below.any():
-                    yield _batch(origin, rows[int(below.argmax()) :], lines[below])
+                yield _batch(origin, rows[len(rows) - int(below.sum()) :], lines[below])
         finally:
             worker.kill()
 
@@ -119,8 +116,8 @@ def _choose_sheet(
 
 def _batch(origin: Origin, rows: list[list[Any]], lines: np.ndarray) -> Batch:
     columns = {
-        name: column_of([_value(cell) for cell in cells])
-        for name, cells in zip(origin.header, zip(*rows, strict=True), strict=True)
+        name: column_of([_value(row[index]) for row in rows])
+        for index, name in enumerate(origin.header)
     }
     return without_furniture(Batch(origin, columns, lines))
 

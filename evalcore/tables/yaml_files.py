@@ -111,3 +111,19 @@ class _Builder:
             if isinstance(defaults, dict):
                 mapping = defaults | mapping
         return mapping
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes only what `_Builder` reads back the same."""
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        hidden = not data.replace("\n", "").isprintable()
+        style = '"' if hidden else "|" if "\n" in data else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def dump_yaml(rows: list[Any]) -> str:
+    return yaml.dump(rows, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=1 << 20)
