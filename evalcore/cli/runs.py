@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evalcore.cli.output import json_option, note, open_project, print_json
+from evalcore.cli.prune import command as prune
 
 if TYPE_CHECKING:
     from evalcore.runs.records import Run
@@ -53,6 +54,9 @@ def command(context: click.Context, suite: str | None, limit: int, as_json: bool
     )
     table.columns[0].no_wrap = True
     terminal.console().print(table)
+
+
+command.add_command(prune)
 
 
 def _entry(store: "Store", run: "Run", pinned: set[str]) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from evalcore.runs import slices as slicing
 from evalcore.runs.moved_samples import MovedSamples
 from evalcore.runs.pairing import Pairing, not_declined, score_of, scored_by
 from evalcore.runs.sides import Side
+from evalcore.runs.slices import STANDARD_FIELDS, memberships
 from evalcore.runs.verdicts import Findings, too_many_missing
 from evalcore.scorers.description import ScorerDescription
 from evalcore.settings.gate import GateSettings
@@ -136,8 +136,8 @@ class _Labels:
 def _slices(candidate: Side, extra_fields: Sequence[str]) -> tuple[_Labels, Slices]:
     labels = _Labels()
     samples, codes = [np.empty(0, dtype=np.int32)], [np.empty(0, dtype=np.int32)]
-    for field in dict.fromkeys([*slicing.STANDARD_FIELDS, *extra_fields]):
-        members, values, names = slicing.memberships(candidate, field)
+    for field in dict.fromkeys([*STANDARD_FIELDS, *extra_fields]):
+        members, values, names = memberships(candidate, field)
         # A slice that holds every sample would only repeat the scorer's own test.
         partial = np.bincount(values)[values] < candidate.samples
         members, values = members[partial], values[partial]

@@ -12,7 +12,7 @@ from evalcore.runs.baseline_scores import Rescore, align_scorers
 from evalcore.runs.baselines import baseline_folder, baseline_lock
 from evalcore.runs.pairing import Pairing, score_of
 from evalcore.runs.records import Run
-from evalcore.runs.scored import Floats, means_by
+from evalcore.runs.scored import Floats
 from evalcore.runs.sides import Origin, Side, hash_texts
 from evalcore.runs.verdicts import gate_of
 from evalcore.stats.paired_sequential import DropWatch
@@ -89,10 +89,5 @@ def _baseline_means(store: Store, run: Run, dataset: Side, rescore: Rescore) -> 
             return {}
         pairing = Pairing(baseline.parts, dataset)
         align_scorers(pairing, rescore, baseline_folder(store, run.suite))
-        means = {}
-        for scorer in run.manifest.scorers:
-            if scorer.gates:
-                draws = pairing.baseline_draws(score_of(scorer.name))
-                samples = np.arange(len(draws)).repeat(draws.shape[1])
-                means[scorer.name] = means_by(samples, draws.ravel(), len(draws))
-        return means
+        gating = [scorer.name for scorer in run.manifest.scorers if scorer.gates]
+        return {name: pairing.baseline_means(score_of(name)) for name in gating}

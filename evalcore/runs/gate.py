@@ -34,7 +34,6 @@ def preflight(
     suite: Suite,
     options: RunOptions,
     scorers: list[ScorerDescription],
-    columns: Sequence[str] = (),
 ) -> None:
     """Raise now what would otherwise come up only after the calls are paid for."""
     names = {scorer.name for scorer in scorers}
@@ -44,10 +43,6 @@ def preflight(
             if name not in known and (key, name) != ("tolerance", EVERY_SCORER):
                 hint = suggest(name, known)
                 raise InputError(f"gate.{key}: the suite has no scorer '{name}'. {hint}")
-    for name in suite.gate.slices:
-        if columns and name not in columns:
-            hint = suggest(name, columns)
-            raise InputError(f"gate.slices: the dataset has no column '{name}'. {hint}")
     if options.baseline and options.no_baseline:
         raise InputError("Give --baseline or --no-baseline, not both.")
     if options.no_baseline:
@@ -59,6 +54,13 @@ def preflight(
             f"The suite {suite.name} has no baseline, and nothing is pinned while CI is set. "
             "Pass a file from `evalcore baseline export` with --baseline, or give --no-baseline."
         )
+
+
+def check_slices(suite: Suite, columns: Sequence[str]) -> None:
+    for name in suite.gate.slices:
+        if name not in columns:
+            hint = suggest(name, columns)
+            raise InputError(f"gate.slices: the dataset has no column '{name}'. {hint}")
 
 
 def decide(

@@ -69,11 +69,15 @@ class Pairing:
 
     def pairs(self, measure: Measure) -> Pairs:
         candidate = self.candidate
-        units = np.arange(candidate.samples) if candidate.units is None else candidate.units
         after = self._draws([(candidate, candidate.sample_of)], measure)
-        return pair(self.baseline_draws(measure), after, units)
+        return pair(self._baseline_draws(measure), after, candidate.unit_codes)
 
-    def baseline_draws(self, measure: Measure) -> Floats:
+    def baseline_means(self, measure: Measure) -> Floats:
+        """Return the baseline's value for each of the candidate's samples."""
+        draws = self._baseline_draws(measure)
+        return means_by(np.arange(len(draws)).repeat(draws.shape[1]), draws.ravel(), len(draws))
+
+    def _baseline_draws(self, measure: Measure) -> Floats:
         return self._draws(list(zip(self.parts, self.sample_of, strict=True)), measure)
 
     def _draws(self, sides: list[tuple[Side, Positions]], measure: Measure) -> Floats:

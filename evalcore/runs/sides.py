@@ -114,6 +114,10 @@ class Side(Scored):
     def replied(self) -> Mask:
         return np.asarray(pc.not_equal(self.column("status"), "error").fill_null(True))
 
+    @cached_property
+    def unit_codes(self) -> Positions:
+        return np.arange(self.samples) if self.units is None else self.units
+
     def fingerprints(self, fields: Sequence[str]) -> NDArray[np.int64]:
         """Return a hash of these content fields for each row. It holds only within this process."""
         hashes = [np.empty(0, dtype=np.int64)]

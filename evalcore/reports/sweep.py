@@ -1,0 +1,147 @@
+"""A sweep's ranking, effects and trade-offs in HTML, Markdown and the terminal."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from markupsafe import Markup
+
+from evalcore.reports import charts, markdown, numbers, terminal
+from evalcore.reports.html import render
+from evalcore.store import files
+
+Document = Mapping[str, Any]
+
+_RANKING = ["#", "Combination", "Score", "Against best", "Interval", "Per 1,000", "Latency", ""]
+_EFFECTS = ["Factor", "Level", "Against", "Effect", "Interval", "p"]
+_CHARTED = 6
+"""As many as the charts have colours."""
+_CORRECTED = "Intervals are paired, and hold together with 95% confidence."
+
+
+def write_sweep_report(summary: Document) -> str:
+    """Write report.html and summary.json, and return the report's location."""
+    contrasts = [e["against_best"] for e in summary["ranking"] if e["against_best"]]
+    page = render(
+        "sweep/file.html",
+        summary=summary,
+        subtitle=_subtitle(summary),
+        ranking_headers=_RANKING,
+        ranking=list(zip(summary["ranking"], _ranking_rows(summary), strict=True)),
+        effect_headers=_EFFECTS,
+        effects=list(zip(summary["effects"], _effect_rows(summary), strict=True)),
+        reach=max(
+            (abs(e[end]) for e in [*contrasts, *summary["effects"]] for end in ("low", "high")),
+            default=1,
+        ),
+        corrected=_CORRECTED,
+        conclusions=_conclusions(summary),
+        trade_offs=list(_trade_offs(summary)),
+        charted=_CHARTED,
+    )
+    location: str = summary["report"]
+    files.write_bytes(location, page.encode())
+    document = json.dumps(summary, ensure_ascii=False, allow_nan=False).encode()
+    files.write_bytes(f"{location.rpartition('/')[0]}/summary.json", document)
+    return location
+
+
+def sweep_markdown(summary: Document) -> str:
+    effects = _effect_rows(summary)
+    return markdown.document(
+        f"# {markdown.escape(summary['suite'])}: sweep",
+        markdown.escape(f"{_subtitle(summary)}. {_CORRECTED}"),
+        markdown.table(_RANKING, _ranking_rows(summary), numeric=range(2, 7)),
+        markdown.table(_EFFECTS, effects, numeric=range(3, 6)) if effects else "",
+        markdown.bullets(_conclusions(summary)),
+    )
+
+
+def print_sweep(summary: Document) -> None:
+    out = terminal.console()
+    terminal.heading(out, f"{summary['suite']}: sweep")
+    out.print(terminal.plain(f"{_subtitle(summary)}. {_CORRECTED}", "dim"), end="\n\n")
+    out.print(terminal.table(_RANKING, _ranking_rows(summary), numeric=range(2, 7)))
+    if effects := _effect_rows(summary):
+        terminal.heading(out, "Effect of each factor")
+        out.print(terminal.table(_EFFECTS, effects, numeric=range(3, 6)))
+    out.print()
+    out.print(terminal.bullets(_conclusions(summary)))
+    out.print(f"Report: {summary['report']}", soft_wrap=True)
+
+
+def _subtitle(summary: Document) -> str:
+    samples = numbers.counted(summary["samples"], "sample")
+    return f"{len(summary['ranking'])} combinations on {samples}, ranked by {summary['rank_by']}"
+
+
+def _ranking_rows(summary: Document) -> list[list[str]]:
+    rows = []
+    for entry in summary["ranking"]:
+        gap = entry["against_best"] or {}
+        spent = numbers.money(entry["cost"] and entry["cost"] * 1000)
+        if entry["cost"] is None and entry["tokens"]:
+            spent = f"{entry['tokens'] * 1000:,.0f} tokens"
+        standing = "worse" if gap.get("significant") else "not shown worse" if gap else "best"
+        remarks = [standing if entry["rank"] else "incomplete"]
+        remarks += ["failed"] if entry["verdict"] == "failed" else []
+        rows.append(
+            [
+                numbers.count(entry["rank"]),
+                entry["label"],
+                numbers.score(entry["score"]["mean"]),
+                numbers.signed(gap.get("diff")),
+                numbers.interval(gap.get("low"), gap.get("high"), numbers.signed),
+                spent,
+                numbers.seconds(entry["latency"]),
+                ", ".join(remarks),
+            ]
+        )
+    return rows
+
+
+def _effect_rows(summary: Document) -> list[list[str]]:
+    return [
+        [
+            effect["factor"].removeprefix("params."),
+            effect["level"],
+            effect["against"],
+            numbers.signed(effect["diff"]),
+            numbers.interval(effect["low"], effect["high"], numbers.signed),
+            numbers.p_value(effect["p"]),
+        ]
+        for effect in summary["effects"]
+    ]
+
+
+def _conclusions(summary: Document) -> list[str]:
+    titles = {
+        "best": "Highest score that passes its gate",
+        "cheapest": "Cheapest of those not shown worse",
+        "fastest": "Fastest of those not shown worse",
+    }
+    lines = [f"{titles[kind]}: {label}" for kind, label in summary["choose"].items()]
+    lines += [f"{e['label']}: {e['reasons'][0]}" for e in summary["ranking"] if e["reasons"]]
+    if not summary["complete"]:
+        lines.append("Run the sweep again to finish it. What is complete is not asked again.")
+    return lines
+
+
+def _trade_offs(summary: Document) -> Iterator[Markup]:
+    ranked = [entry for entry in summary["ranking"] if entry["rank"]][:_CHARTED]
+    axes = {
+        "cost": ("cost", "US dollars per 1,000 answers", 1000, numbers.money),
+        "tokens": ("tokens", "tokens per answer", 1, numbers.number),
+        "latency": ("latency", "median latency", 1, numbers.seconds),
+    }
+    if all(entry["cost"] is not None for entry in ranked):
+        del axes["tokens"]
+    for figure, (title, axis, scale, write) in axes.items():
+        points = {
+            entry["label"]: (entry[figure] * scale, entry["score"]["mean"])
+            for entry in ranked
+            if entry[figure] is not None
+        }
+        if len(points) > 1:
+            title = f"{summary['rank_by']} against {title}"
+            yield charts.scatter(points, title=title, x_title=axis, write_x=write)
