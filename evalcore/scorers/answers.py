@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalcore.text.language import detect_language
+
 T = TypeVar("T")
 _PASSAGE_LISTS = ("reference", "context", "keywords", "key_points")
 _WHEN_ABSENT = {"output": "", "input": "", "answerable": True}
@@ -25,6 +27,18 @@ class Answer:
     key_points: list[str]
     answerable: bool
     tool_calls: str | None
+    language: str | None
+    retrieved: bool
+    """There is a list of passages, even if it is empty."""
+
+    @property
+    def in_chinese(self) -> bool:
+        language = (self.language or detect_language(self.input or self.output)).lower()
+        return language.startswith(("zh", "chinese", "中文"))
+
+    def say(self, english: str, chinese: str) -> str:
+        """Return the wording of a reason that is in the sample's language."""
+        return chinese if self.in_chinese else english
 
 
 class Answers:
@@ -42,7 +56,7 @@ class Answers:
         return self._columns[name]
 
     def records(self) -> list[Answer]:
-        return list(map(Answer, *(self.column(field.name) for field in fields(Answer))))
+        return self.shared(_records)
 
     def shared(self, compute: Callable[["Answers"], T]) -> T:
         """Return `compute(self)`, computed once however many scorers ask."""
@@ -71,3 +85,11 @@ class Answers:
                 [text for text in texts or () if text and not text.isspace()] for texts in values
             ]
         return values
+
+
+def _records(answers: Answers) -> list[Answer]:
+    table = answers.table
+    columns = [answers.column(field.name) for field in fields(Answer)[:-1]]
+    has_context = "context" in table.column_names
+    retrieved = table["context"].is_valid().to_pylist() if has_context else [False] * len(table)
+    return list(map(Answer, *columns, retrieved))

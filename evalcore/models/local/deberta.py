@@ -72,14 +72,16 @@ class PackedDeberta:
     """Runs texts of any lengths end to end, without padding. Use it in inference mode."""
 
     def __init__(self, model: Any) -> None:
-        encoder = model.deberta.encoder
+        # The vocabulary is most of the weights and is only looked up, so it stays as stored.
+        self._vocabulary = model.deberta.embeddings.word_embeddings
+        self._norm = model.deberta.embeddings.LayerNorm.float()
+        encoder = model.deberta.encoder.float()
         positions = encoder.get_rel_embedding()
         longest = torch.empty(1, model.config.max_position_embeddings, 1)
         buckets = encoder.get_rel_pos(longest)[0] + len(positions) // 2
         self._buckets = buckets.clamp(0, len(positions) - 1)
-        self._embeddings = model.deberta.embeddings
         self._layers = [_Layer(layer, positions) for layer in encoder.layer]
-        self._pooler, self._classifier = model.pooler, model.classifier
+        self._pooler, self._classifier = model.pooler.float(), model.classifier.float()
 
     def quantize(self, typical: Sequence[list[int]]) -> None:
         """Work in integers from now on, with scales taken from these texts."""
@@ -94,7 +96,7 @@ class PackedDeberta:
         lengths = [len(text) for text in texts]
         buckets = [self._buckets[:length, :length] for length in lengths]
         tokens = torch.tensor(list(chain.from_iterable(texts)))
-        states = self._embeddings.LayerNorm(self._embeddings.word_embeddings(tokens))
+        states = self._norm(self._vocabulary(tokens).float())
         *inner, last = self._layers
         for layer in inner:
             states = layer.finish(states, layer.attend(states, buckets))

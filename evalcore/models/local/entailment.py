@@ -1,6 +1,7 @@
 """Whether one text follows from another, in English, Chinese or one of each."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 from evalcore.models.local.inference import CachedModel, Loaded, padded
 from evalcore.models.local.loading import load_model
 from evalcore.store.cache import Cache
+from evalcore.text.language import detect_language
 
-ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+ENGLISH_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 ENTAILS, NEUTRAL, CONTRADICTS = range(3)
 
 # Any ordinary text serves to find the channels that run large.
@@ -25,7 +28,7 @@ _TYPICAL = [
 
 
 def _load(name: str) -> Loaded:
-    tokenizer, model = load_model(name, "AutoModelForSequenceClassification")
+    tokenizer, model = load_model(name, "AutoModelForSequenceClassification", dtype="auto")
     if model.device.type != "cpu":
         model.float()  # mDeBERTa overflows in half precision.
         return tokenizer, lambda tokens: model(**padded(tokenizer, model, tokens)).logits
@@ -41,11 +44,22 @@ def _load(name: str) -> Loaded:
     return tokenizer, packed
 
 
-_model = CachedModel(ENTAILMENT_MODEL, _load, max_tokens=512)
+_english = CachedModel(ENGLISH_MODEL, _load, max_tokens=512)
+_multilingual = CachedModel(MULTILINGUAL_MODEL, _load, max_tokens=512)
+
+
+def is_english(*texts: str) -> bool:
+    """Tell whether the English model, which agrees better with people, can read these texts."""
+    return all(detect_language(text) in ("en", "unknown") for text in texts)
 
 
 def entail(pairs: Sequence[tuple[str, str]], cache: Cache | None = None) -> NDArray[np.float64]:
     """Return, for each premise and hypothesis, the chances of ENTAILS, NEUTRAL and CONTRADICTS."""
-    odds = np.exp(_model.run(pairs, cache).reshape(-1, 3).astype(np.float64))
+    english = np.array([is_english(*pair) for pair in pairs], dtype=bool)
+    logits = np.empty((len(pairs), 3))
+    for model, chosen in ((_english, english), (_multilingual, ~english)):
+        if chosen.any():
+            logits[chosen] = model.run(list(compress(pairs, chosen)), cache)
+    odds = np.exp(logits)
     chances: NDArray[np.float64] = odds / odds.sum(axis=1, keepdims=True)
     return chances

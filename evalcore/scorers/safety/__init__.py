@@ -1,0 +1,1 @@
+"""Safety: leaks, policy and abuse."""
