@@ -27,10 +27,12 @@ def command() -> None:
 @json_option
 def create(role: "Role", name: str, as_json: bool) -> None:
     """Print a new token, as a link if it is for a person. It cannot be shown again."""
+    from evalcore.review.raters import save_rater
     from evalcore.web.links import sign_in_link, site_url
     from evalcore.web.tokens import create_token
 
     with open_project() as (project, store):
+        name = save_rater(store, name).name if role == "rater" else name
         secret = create_token(store, role, name)
         if secret is None:
             raise InputError(

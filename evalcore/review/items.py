@@ -148,10 +148,12 @@ def read_item(store: Store, review: Review, position: int) -> Item:
     raise InputError(f"Review '{review.name}' has no item {position}.")
 
 
-def positions_by_key(connection: Connection, review: Review) -> dict[str, int]:
+def positions_by_key(
+    connection: Connection, review: Review, *, unfinished: bool = False
+) -> dict[str, int]:
     """Return where each item stands, in order, without the practice items."""
     items = review_items.c
-    query = select(items["key"], items.position).where(
-        items.review == review.id, items.position > 0
-    )
-    return {key: position for key, position in connection.execute(query.order_by(items.position))}
+    query = select(items["key"], items.position).filter_by(review=review.id)
+    if unfinished:
+        query = query.where(items.finished < review.raters_needed)
+    return dict(connection.execute(query.where(items.position > 0).order_by(items.position)).all())

@@ -123,7 +123,7 @@ def _set_state(
 def _work(connection: Connection, review: Review, rater: Rater, item: int) -> Work:
     this = {"review": review.id, "item": item, "rater": rater.id}
     scores = connection.execute(select(ratings.c.criterion, ratings.c.score).filter_by(**this))
-    given = {criterion: score for criterion, score in scores}
+    given = dict(scores.all())
     comment = connection.scalar(select(_visits.comment).filter_by(**this))
     return Work(given, comment or "", len(given) >= len(review.criteria))
 
@@ -143,7 +143,7 @@ def save_work(
     comment: str | None = None,
     skip: bool = False,
 ) -> Work:
-    """Store scores by criterion position, over the rater's earlier ones. It is durable on return."""
+    """Commit scores, by criterion position, in place of the rater's earlier ones."""
     checked = {
         (item, rater.id, position): checked_score(review.criteria[position], score)
         for position, score in scores.items()

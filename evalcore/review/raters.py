@@ -1,10 +1,12 @@
 """The people who rate."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, select, update
 
+from evalcore.datasets.fields import TAG_SEPARATORS
 from evalcore.errors import InputError, suggest
 from evalcore.settings.criteria import Language
 from evalcore.store.schema.reviews import raters
@@ -27,6 +29,11 @@ class Rater:
 def plain_key(name: str) -> str:
     """Return what `Li Na` and `li  na` have in common."""
     return " ".join(fold(name).split())
+
+
+def split_names(text: str) -> list[str]:
+    """Read a list typed on one line, with English or Chinese separators."""
+    return [name.strip() for name in re.split(TAG_SEPARATORS, text) if name.strip()]
 
 
 def list_raters(store: Store) -> list[Rater]:

@@ -151,6 +151,13 @@ class Ratings:
         return means_by(self.cell, self.scaled, shape[0] * shape[1]).reshape(shape)
 
     @cached_property
+    def variances(self) -> Floats:
+        """How far the scaled ratings differ, items by criteria; 0 where nobody rated."""
+        squares = np.square(self.scaled - self.means.ravel()[self.cell])
+        variances = np.nan_to_num(means_by(self.cell, squares, self.means.size))
+        return variances.reshape(self.means.shape).round(12)
+
+    @cached_property
     def overall(self) -> Floats:
         """Each item's weighted score; NaN until every criterion has a rating."""
         return np.asarray((self.means * self.weights).sum(axis=1).clip(0, 1))

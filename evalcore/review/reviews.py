@@ -146,6 +146,13 @@ def invite(store: Store, connection: Connection, review: Review, names: Iterable
     return invited
 
 
+def admit(store: Store, review: Review, rater: str) -> None:
+    """Let one more rater take part. A review that is open to all stays so."""
+    if review.invited:
+        with store.write() as connection:
+            invite(store, connection, review, [rater])
+
+
 def progress_of(store: Store, review: Review) -> Progress:
     items = review_items.c
     query = select(items.finished, func.count()).group_by(items.finished)

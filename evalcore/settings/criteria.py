@@ -64,7 +64,7 @@ class Criterion(Settings):
 
 
 def _with_defaults(value: Any) -> Any:
-    """Let `accuracy` stand for the default criterion, and `{name: accuracy, weight: 2}` alter it."""
+    """`accuracy` stands for the default criterion, and `{name: accuracy, weight: 2}` alters it."""
     if isinstance(value, str):
         if value not in DEFAULT_CRITERIA:
             raise ValueError(

@@ -41,13 +41,15 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode("utf-8", "replace")).hexdigest()
 
 
-def create_token(store: Store, role: Role, name: str) -> str | None:
-    """Return the secret of a new token, or None if the role already has one of this name."""
+def create_token(store: Store, role: Role, name: str, *, replace: bool = False) -> str | None:
+    """Return a new token's secret; None if the name has a token and it is not to be replaced."""
     secret = _new_secret()
     new = store.insert(tokens).values(
         role=role, name=name, digest=_digest(secret), created=datetime.now(UTC)
     )
     with store.write() as connection:
+        if replace:
+            connection.execute(delete(tokens).filter_by(role=role, name=name))
         made = connection.scalar(new.on_conflict_do_nothing().returning(tokens.c.id))
     return None if made is None else secret
 

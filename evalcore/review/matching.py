@@ -1,0 +1,95 @@
+"""Finding a review's items among a run's answers, and whether they can stand for that run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy import select
+
+from evalcore.errors import InputError
+from evalcore.review.items import digest_of, item_key
+from evalcore.review.reviews import Review
+from evalcore.runs.records import Run
+from evalcore.runs.scored import Mask, Positions
+from evalcore.runs.sides import Side
+from evalcore.store.schema.reviews import review_items
+from evalcore.store.store import Store
+
+ALMOST_ALL = 0.95
+
+
+@dataclass(frozen=True)
+class Match:
+    review: Review
+    run: Run
+    results: Side
+    positions: Positions
+    """Every item, in the order of the draw."""
+    rows: Positions
+    """Each item's row in the results; -1 where the run has no such answer."""
+
+    def refusal(self) -> str | None:
+        """Return why the items cannot stand for the whole run, if they cannot."""
+        source, answers = self.review.source, int(self.results.replied.sum())
+        if (self.rows >= 0).sum() == answers:
+            return None
+        if source.draw == "failures":
+            return (
+                "The items were drawn from failures, so they say nothing about the answers that "
+                "passed. For the whole run's score, create a review from a random draw."
+            )
+        if source.draw != "random":
+            return (
+                "The items are not a random draw from this run, so they cannot stand for all of "
+                "it. `evalcore review create NAME --run RUN` draws some."
+            )
+        alike = (source.population, source.dataset_version) == (
+            answers,
+            self.run.manifest.dataset.version,
+        )
+        if not alike or (self.rows < 0).any():
+            return f"The items were drawn from run {source.name}, which gave other answers."
+        return None
+
+    def random_part(self, rated: Mask) -> Mask:
+        """Return the rated items within the longest start of the draw that is almost all rated.
+
+        Any start of a random order is a random draw. Items picked from further on, by expertise
+        or in a spreadsheet, are not.
+        """
+        if self.review.source.draw != "random":
+            return (
+                rated if rated.sum() >= ALMOST_ALL * self.results.replied.sum() else rated & False
+            )
+        reach = np.arange(1, len(rated) + 1)
+        return np.asarray(
+            rated & (reach <= reach[rated.cumsum() >= ALMOST_ALL * reach].max(initial=0))
+        )
+
+
+def match_items(store: Store, review: Review, run: Run) -> Match:
+    """Pair items and answers by id. An item that has its text pairs only with that very answer."""
+    items = review_items.c
+    query = select(items.position, items["key"], items.sample, items.answer_digest)
+    with store.read() as connection:
+        query = query.where(items.review == review.id, items.position > 0).order_by(items.position)
+        listed = connection.execute(query).all()
+    results = Side.of(run)
+    samples = pa.array([item.sample for item in listed], results.ids.type)
+    candidates = np.flatnonzero(np.asarray(pc.is_in(results.ids, samples)) & results.replied)
+    # A run's own items need no proof, and reading the answers' text is the slow part.
+    compare = review.source.run != run.id and any(item.answer_digest for item in listed)
+    answers = results.rows(candidates, ["id", "repeat", *(["output"] if compare else [])])
+    by_key = {item_key(each["id"], each["repeat"] or 0): row for row, each in answers.items()}
+    rows = []
+    for _, key, _, digest in listed:
+        row = by_key.get(key, -1)
+        differs = row >= 0 and compare and digest and digest != digest_of(answers[row]["output"])
+        rows.append(-1 if differs else row)
+    if max(rows, default=-1) < 0:
+        raise InputError(
+            f"Run {run.id} has none of the answers in review '{review.name}'. To try other scorers "
+            "on the reviewed answers, use `evalcore rescore`."
+        )
+    return Match(review, run, results, np.array([item[0] for item in listed]), np.array(rows))
