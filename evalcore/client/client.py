@@ -5,6 +5,8 @@ import time
 from collections.abc import Mapping
 from typing import Any, Self
 
+from evalcore.client.assignment import Assignment
+from evalcore.client.experiments import Experiments
 from evalcore.client.sender import BUFFER_BYTES, EXIT_SECONDS, Sender
 from evalcore.client.transport import Transport
 
@@ -22,6 +24,7 @@ class Client:
     ) -> None:
         transport = Transport(url, token)
         self._sender = Sender(transport, buffer_bytes)
+        self._experiments = Experiments(transport, self._sender)
 
     def log(self, event: Mapping[str, Any] | None = None, /, **fields: Any) -> str:
         """Log one answered request, and return its id, to which feedback can refer.
@@ -37,6 +40,20 @@ class Client:
         It has a `type`, and either `event` (what `log` returned) or `question` and `answer`.
         """
         return self._send("/v1/feedback", feedback, fields, ("id", "feedback_id"))
+
+    def assign(
+        self, experiment: str, user: str | int, default: Mapping[str, Any] | None = None
+    ) -> Assignment:
+        """Return the user's variant and its config, and log that the user saw it.
+
+        Only a process's first call waits, for up to two seconds, to fetch the experiments. While
+        this one is not known, the config is `default`.
+        """
+        return self._experiments.assign(experiment, user, default)
+
+    def record(self, experiment: str, user: str | int, metric: str, value: float | bool) -> bool:
+        """Send a metric's value for an assigned user, and return whether it was queued."""
+        return self._experiments.record(experiment, user, metric, value, _new_id())
 
     def flush(self, timeout: float = 10.0) -> bool:
         """Wait until the buffer is empty, and return whether it is. This also happens at exit."""

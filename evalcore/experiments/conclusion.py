@@ -1,0 +1,221 @@
+"""What to do about an experiment, in plain words."""
+
+from dataclasses import dataclass, field
+from math import ceil
+from typing import Literal
+
+from evalcore.experiments.design import Design
+from evalcore.experiments.measuring import DOUBT_P, Measured, Result
+from evalcore.experiments.traffic import Traffic
+from evalcore.experiments.wording import change, duration, listed
+from evalcore.stats.paired import POWER
+from evalcore.stats.sequential import size_needed
+
+Decision = Literal[
+    "ship",
+    "keep_control",
+    "guardrail_harmed",
+    "keep_running",
+    "no_difference",
+    "not_enough_data",
+    "invalid",
+]
+HARM = "A guardrail was harmed."
+LONGEST_FORECAST = 20
+"""A wait of more times the users so far rests on an estimate that is mostly noise."""
+
+
+@dataclass(frozen=True)
+class Remaining:
+    users: int
+    days: float | None
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    decision: Decision
+    conclusion: str
+    reasons: list[str] = field(default_factory=list)
+    winner: str | None = None
+    remaining: Remaining | None = None
+
+
+class Judge:
+    def __init__(
+        self, design: Design, traffic: Traffic, measured: list[Measured], *, completed: bool
+    ) -> None:
+        self._design = design
+        self._experiment = design.experiment
+        self._control = design.experiment.control_variant.name
+        self._traffic = traffic
+        self._completed = completed
+        self._primary = measured[0]
+        self._measured = {each.name: each for each in measured}
+        self._guards = [r for each in measured if each.metric.guardrail for r in each.results]
+        self._harms = [self._describe(result) for result in self._guards if result.harmed]
+        harmed = {result.variant for result in self._guards if result.harmed}
+        ranked = sorted(self._primary.results, key=self._gain, reverse=True)
+        self._unharmed = [result for result in ranked if result.variant not in harmed]
+        self._open = [r for r in self._unharmed if r.outcome != "worse" and not self._is_futile(r)]
+        self._fewest = int(self._primary.moments.n[design.live].min())
+        self._enough = self._fewest >= max(self._experiment.min_sample_size, 2)
+
+    def conclude(self) -> Conclusion:
+        if faults := self._traffic.faults():
+            return Conclusion("invalid", "No winner: the traffic split is broken.", faults)
+        ahead = [result for result in self._open if result.outcome == "better"]
+        doubts = self._doubts(ahead[0]) if ahead else []
+        if self._enough and ahead and not doubts and not ahead[0].response_differs:
+            return self._ship(ahead)
+        if self._harms:
+            return self._harmed()
+        if not self._enough:
+            return self._too_few()
+        if biased := self._biased(ahead[:1] if self._open else self._primary.results):
+            return Conclusion("invalid", "No winner: the response rates differ.", biased)
+        if self._primary.is_constant:
+            same = f"Every user has the same {self._primary.name}."
+            return Conclusion("no_difference", "No difference between the variants.", [same])
+        if not self._open or self._completed:
+            return self._keep_control(doubts)
+        return self._keep_running(doubts)
+
+    def _ship(self, ahead: list[Result]) -> Conclusion:
+        winner = ahead[0].variant
+        names = [cell.name for cell in self._experiment.cells]
+        rivals = [names.index(result.variant) for result in ahead[1:]]
+        tied = self._design.not_shown_apart(names.index(winner), rivals, self._primary.moments)
+        reasons = [self._describe(ahead[0])]
+        if tied:
+            reasons.append(
+                f"The control also loses to {listed([names[cell] for cell in tied])}, which the "
+                f"data cannot tell from {winner}."
+            )
+        for measured in list(self._measured.values())[1:]:
+            own = next(result for result in measured.results if result.variant == winner)
+            if measured.metric.guardrail or own.outcome == "worse":
+                reasons.append(self._describe(own))
+        return Conclusion("ship", f"Ship {winner}.", reasons + self._harms, winner)
+
+    def _harmed(self) -> Conclusion:
+        culprits = listed(list(dict.fromkeys(r.variant for r in self._guards if r.harmed)))
+        advice = f"Do not ship {culprits}" if self._open else f"Keep {self._control}"
+        still_open = [f"Still undecided: {listed([result.variant for result in self._open])}."]
+        return Conclusion(
+            "guardrail_harmed",
+            f"{HARM} {advice}.",
+            self._harms + (still_open if self._open else []),
+            self._control_if_it_won(),
+        )
+
+    def _too_few(self) -> Conclusion:
+        least = max(self._experiment.min_sample_size, 2)
+        reasons = [
+            f"Each variant needs {least:,} users with a value of {self._primary.name}; "
+            f"the smallest has {self._fewest:,}."
+        ]
+        if self._completed or not self._fewest:
+            return Conclusion("not_enough_data", "Not enough data.", reasons)
+        remaining = self._remaining(least / self._fewest)
+        advice = f"Not enough data. Keep running, for at least {self._wait(remaining)}."
+        return Conclusion("not_enough_data", advice, reasons, remaining=remaining)
+
+    def _keep_control(self, doubts: list[str]) -> Conclusion:
+        ranked = self._unharmed
+        reasons = [self._describe(result) for result in ranked[:3]] + doubts
+        if futile := [r.variant for r in ranked if r.outcome != "worse" and self._is_futile(r)]:
+            least = f"{100 * (self._primary.metric.min_effect or 0):g}%"
+            reasons.append(f"A gain of {least}, the `min_effect`, is ruled out: {listed(futile)}.")
+        advice = f"Keep the control, {self._control}."
+        if not any(result.significant for result in ranked):
+            advice = f"No difference was shown. {advice}"
+        return Conclusion("keep_control", advice, reasons, self._control_if_it_won())
+
+    def _keep_running(self, doubts: list[str]) -> Conclusion:
+        leader = self._open[0]
+        reasons = [self._describe(leader), *doubts]
+        if leader.significant:
+            advice = f"Keep running: {leader.variant} is ahead, but it is too early to ship."
+            return Conclusion("keep_running", advice, reasons)
+        growth = self._growth_needed(leader)
+        if growth is None or growth > LONGEST_FORECAST:
+            reasons.append(
+                f"A difference this small would take over {LONGEST_FORECAST} times as many users "
+                "to show. If nothing within the interval matters to you, stop and keep the control."
+            )
+            return Conclusion("keep_running", "No difference so far.", reasons)
+        remaining = self._remaining(growth)
+        reasons.append("The forecast holds if the true difference is the one seen so far.")
+        advice = f"No difference shown yet. Keep running, for roughly {self._wait(remaining)}."
+        return Conclusion("keep_running", advice, reasons, remaining=remaining)
+
+    def _growth_needed(self, leader: Result) -> float | None:
+        """Return how many times the users so far would settle the leader, either way."""
+        tests, row = self._primary.tests, self._primary.results.index(leader)
+        goal = (self._primary.metric.min_effect or 0) * abs(tests.base[row])
+        distance = max(abs(self._gain(leader)), goal - self._gain(leader))
+        alpha = self._experiment.significance * self._design.variant_share(leader.metric)
+        size = size_needed(distance / tests.spread[row], alpha, POWER, self._design.planned_size)
+        return None if size is None else size / float(tests.size[row])
+
+    def _remaining(self, growth: float) -> Remaining:
+        users = max(1, ceil(self._traffic.total * (growth - 1)))
+        pace = self._traffic.users_per_day
+        return Remaining(users, users / pace if pace else None)
+
+    def _wait(self, remaining: Remaining) -> str:
+        users = f"{float(f'{remaining.users:.2g}'):,.0f} more user{'s' * (remaining.users > 1)}"
+        return users if remaining.days is None else f"{duration(remaining.days)} ({users})"
+
+    def _doubts(self, leader: Result) -> list[str]:
+        """Return what keeps a variant that beats the control from being shipped yet."""
+        doubts = []
+        if self._gain(leader) < (self._primary.metric.min_effect or 0) * abs(
+            leader.control_mean or 0
+        ):
+            doubts.append("The gain so far is below `min_effect`.")
+        for guard in (guard for guard in self._guards if guard.variant == leader.variant):
+            metric, fewest = self._measured[guard.metric].metric, min(guard.n, guard.control_n)
+            allowed = metric.tolerance * abs(guard.control_mean or 0)
+            if guard.p_fixed is None or fewest < self._experiment.min_sample_size:
+                doubts.append(f"The guardrail {guard.metric} has values of only {fewest:,} users.")
+            elif guard.p_fixed < DOUBT_P and -self._gain(guard) > allowed:
+                doubts.append(f"A guardrail looks worse. {self._describe(guard)}")
+        return doubts
+
+    def _biased(self, results: list[Result]) -> list[str]:
+        users = self._traffic.users
+        reasons = [
+            f"{r.n / users[r.variant]:.1%} of the users of {r.variant} gave a value of {r.metric}, "
+            f"against {r.control_n / users[self._control]:.1%} of the control's."
+            for r in results
+            if r.response_differs and r.significant
+        ]
+        advice = (
+            "The difference may only show who answered. If giving no value means 0, as with "
+            "purchases, set `default: 0` on the metric."
+        )
+        return [*reasons, advice] if reasons else []
+
+    def _control_if_it_won(self) -> str | None:
+        lost = (r.outcome == "worse" and not r.response_differs for r in self._primary.results)
+        return self._control if self._enough and all(lost) else None
+
+    def _gain(self, result: Result) -> float:
+        return self._measured[result.metric].metric.sign * (result.diff or 0)
+
+    def _is_futile(self, result: Result) -> bool:
+        metric = self._primary.metric
+        best = result.relative_high if metric.sign > 0 else result.relative_low
+        if metric.min_effect is None or best is None:
+            return False
+        return metric.sign * best < metric.min_effect
+
+    def _describe(self, result: Result) -> str:
+        verb = {"better": "beats", "worse": "is worse than"}.get(
+            result.outcome, "is not shown to differ from"
+        )
+        unit = self._measured[result.metric].metric.unit
+        return (
+            f"On {result.metric}, {result.variant} {verb} {self._control}: {change(result, unit)}."
+        )

@@ -1,0 +1,94 @@
+"""Analysing a started experiment, and acting on what the analysis finds."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import quote
+
+from sqlalchemy import select, update
+
+from evalcore.errors import InputError
+from evalcore.experiments.analysis import summarize
+from evalcore.experiments.conclusion import HARM
+from evalcore.experiments.measuring import iso_time
+from evalcore.experiments.states import Record, move, read_records
+from evalcore.experiments.stored_rows import stored_rows
+from evalcore.notify.outbox import Message, enqueue
+from evalcore.settings.project import Project
+from evalcore.store.schema.experiments import experiments
+from evalcore.store.services import web_link
+from evalcore.store.store import Store
+
+_column = experiments.c
+_OCCASIONS = {"ship": "decided", "keep_control": "decided", "invalid": "invalid"}
+"""The decisions that are announced, each occasion once."""
+
+
+def analyze_stored(store: Store, record: Record) -> dict[str, Any]:
+    """Return the summary. A completed experiment's is kept, and outlives the events behind it."""
+    if record.started is None:
+        raise InputError(
+            f"The experiment {record.name} has not been started. Start it, or give a table of "
+            "its results with --data."
+        )
+    this, now = _column.name == record.name, datetime.now(UTC)
+    with store.read() as connection:
+        if kept := connection.scalar(select(_column.summary).where(this, _column.final)):
+            return dict(json.loads(kept))
+    completed = record.state == "completed"
+    rows = stored_rows(store, record)
+    summary = summarize(
+        record.design, rows, until=record.periods[-1][1] or now, completed=completed
+    )
+    summary |= {
+        "state": record.state,
+        "started": iso_time(record.started),
+        "ended": record.ended and iso_time(record.ended),
+    }
+    latest = {
+        "analysed": now,
+        "decision": summary["decision"],
+        "users": summary["split"]["users"],
+        "summary": json.dumps(summary) if completed else None,
+        "final": completed,
+    }
+    with store.write() as connection:
+        connection.execute(update(experiments).where(this, ~_column.final).values(latest))
+    return summary
+
+
+def running_names(store: Store) -> list[str]:
+    with store.read() as connection:
+        return sorted(
+            n for n, record in read_records(connection).items() if record.state == "running"
+        )
+
+
+def check(store: Store, project: Project, name: str) -> dict[str, Any]:
+    """Analyse, queue a message about anything that is news, and pause if harm calls for it."""
+    with store.read() as connection:
+        record = read_records(connection, name)[name]
+        announced = set(connection.scalar(select(_column.harmed).where(_column.name == name)) or ())
+    summary = analyze_stored(store, record)
+    harmed = {result["variant"] for result in summary["results"] if result["harmed"]}
+    # After a person has resumed it, the same harm does not pause it again.
+    new_harm = summary["split"]["ok"] and not harmed <= announced
+    pausing = new_harm and record.design.pause_on_harm
+
+    def announce(occasion: str, title: str, lines: list[str]) -> None:
+        link = web_link(project, f"/experiments/{quote(name)}")
+        key, body = f"experiment:{name}:{occasion}", "\n".join(lines)
+        enqueue(store, project, Message(key, f"Experiment {name}: {title}", body, link))
+
+    if occasion := _OCCASIONS.get(summary["decision"]):
+        announce(occasion, summary["conclusion"], summary["reasons"])
+    if new_harm:
+        paused = ["It is paused: everyone now gets the control."] if pausing else []
+        title = HARM if occasion else summary["conclusion"]
+        announce(f"harm:{len(announced | harmed)}", title, [*summary["reasons"], *paused])
+        with store.write() as connection:
+            values = {"harmed": sorted(announced | harmed)}
+            connection.execute(update(experiments).where(_column.name == name).values(values))
+            if pausing and read_records(connection, name)[name].state == "running":
+                summary["state"] = move(connection, name, "paused", HARM).state
+    return summary
