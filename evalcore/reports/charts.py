@@ -70,7 +70,9 @@ def histogram(
     bins: dict[str, list[dict[str, Any]]] = {}
     for count, start, end in zip(counts, edges, edges[1:], strict=False):
         label = f"{numbers.interval(start, end, write)}: {count:,}"
-        tone = "bad" if pass_mark is not None and end <= pass_mark else "series-0"
+        # The last bin holds its upper edge too.
+        under = pass_mark is not None and end <= pass_mark and end != edges[-1]
+        tone = "bad" if under else "series-0"
         bins.setdefault(tone, []).append({"value": (count, start, end), "label": label})
     for tone, values in bins.items():
         chart.add(tone, values)

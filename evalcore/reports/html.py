@@ -7,7 +7,13 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import (
+    BytecodeCache,
+    Environment,
+    FileSystemBytecodeCache,
+    FileSystemLoader,
+    StrictUndefined,
+)
 from markupsafe import Markup, escape
 
 from evalcore.reports import charts, numbers
@@ -43,6 +49,7 @@ def environment(*folders: Path) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=_compiled_templates(),
     )
     jinja.filters["with_code"] = _with_code
     jinja.filters.update({function.__name__: function for function in _FILTERS})
@@ -57,13 +64,21 @@ def environment(*folders: Path) -> Environment:
     return jinja
 
 
+def _compiled_templates() -> BytecodeCache | None:
+    """Return the user's private cache: compiling takes longer than all else in a small report."""
+    try:
+        return FileSystemBytecodeCache(pattern="evalcore-%s.cache")
+    except (OSError, RuntimeError):  # There is no temporary folder that is ours alone.
+        return None
+
+
 def render(template: str, /, **context: Any) -> Markup:
     return Markup(environment().get_template(template).render(context))
 
 
 def _with_code(sentence: str) -> Markup:
     """Set what stands between backticks as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(sentence)))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 @cache

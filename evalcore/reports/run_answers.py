@@ -76,6 +76,13 @@ class Answer:
             yield self.retrieval.replace("_", " "), "info"
 
     @property
+    def filters(self) -> str:
+        """The words by which the page's menus select this answer."""
+        words = [self.outcome, self.retrieval, "violation" if self.fields["violations"] else None]
+        words += [f"low-{position}" for position, mark in enumerate(self.marks) if mark.low]
+        return " ".join(filter(None, words))
+
+    @property
     def evidence(self) -> list[tuple[str, str]]:
         """What there is to read beside the input and the answer, with its label."""
         fields = self.fields

@@ -37,7 +37,7 @@ def _scores(report: RunReport) -> str:
     headers = ["Scorer", "Mean", "95% interval", "Min", "Max", "Pass rate", "Scored", "Unscored"]
     rows = [
         [
-            report.label(name),
+            report.labels[name],
             numbers.score(score["mean"]),
             numbers.interval(score["low"], score["high"]),
             numbers.score(score["min"]),

@@ -87,8 +87,10 @@ class RunReport:
         parts = [manifest.options.label, self.target, size, numbers.moment(manifest.started)]
         return " · ".join(filter(None, parts))
 
-    def label(self, scorer: str) -> str:
-        return f"{scorer} (proxy)" if self.summary["scores"][scorer].get("proxy") else scorer
+    @property
+    def labels(self) -> dict[str, str]:
+        scores = self.summary["scores"]
+        return {name: f"{name} (proxy)" if scores[name].get("proxy") else name for name in scores}
 
     def failures(self, limit: int) -> list[Answer]:
         """Return the worst answers that failed or are errors, one for a sample."""
@@ -133,7 +135,7 @@ class RunReport:
         weakest = summary["weakest"]
         if weakest["scorers"] and len(self.scores) > 1:
             named = (
-                f"{self.label(name)} {numbers.score(summary['scores'][name]['mean'])}"
+                f"{self.labels[name]} {numbers.score(summary['scores'][name]['mean'])}"
                 for name in weakest["scorers"]
             )
             yield f"Weakest scorers: {', '.join(named)}."
@@ -173,13 +175,13 @@ def _tally(counts: dict[str, int]) -> str:
 def load_report(run: Run, *, worst: int | None = None) -> RunReport:
     """Read a finished run with its `worst` answers.
 
-    By default these are as many as the suite's `report.samples`, and those the summary cites.
+    By default these are as many as the suite lets a page embed, with all that the summary cites.
     """
     summary = run.summary()
     scored = Scored(run.results)
     ranked = worst_first(scored)
     if worst is None:
-        most = ReportSettings.model_validate(run.manifest.suite["report"]).samples
+        most = ReportSettings.model_validate(run.manifest.suite["report"]).embedded(scored.answers)
         cited = np.isin(ranked, list(_cited_rows(summary)))
         others = np.cumsum(~cited) <= most - cited.sum()
         rows = ranked[cited | others]

@@ -43,23 +43,21 @@ def print_run(run: Run) -> None:
 def _scores(report: RunReport, *, wide: bool) -> Table:
     rows = []
     for name, score in report.scores.items():
-        under = score["mean"] is not None and score["mean"] < report.floors.get(name, 0)
-        unscored = f" ({score['unscored']:,} not)" if score["unscored"] else ""
+        colour = "red" if name in report.summary["failed_scores"] else "cyan"
         rows.append(
             [
-                terminal.plain(report.label(name), "bold" if name == "overall" else ""),
-                terminal.score_bar(
-                    score["mean"], "red" if under else "cyan", width=16 if wide else 8
-                ),
+                terminal.plain(report.labels[name], "bold" if name == "overall" else ""),
+                terminal.score_bar(score["mean"], colour, width=16 if wide else 8),
                 terminal.plain(numbers.score(score["mean"]), "bold"),
                 numbers.interval(score["low"], score["high"]),
                 *([numbers.score(score["min"]), numbers.score(score["max"])] if wide else []),
                 numbers.percent(score["pass_rate"]),
-                f"{score['n']:,}{unscored}",
+                numbers.count(score["n"]),
+                numbers.count(score["unscored"]),
             ]
         )
     extremes = ["Min", "Max"] if wide else []
-    headers = ["Scorer", "", "Mean", "95% interval", *extremes, "Pass", "Scored"]
+    headers = ["Scorer", "", "Mean", "95% interval", *extremes, "Pass", "n", "Unscored"]
     return terminal.table(headers, rows, numeric=range(2, len(headers)))
 
 
@@ -81,7 +79,7 @@ def _print_failures(out: Console, report: RunReport) -> None:
         title = Text.assemble((masked(fields["id"], 40), "red"), " ", masked(fields["input"], 300))
         out.print(Text(" - ") + title, no_wrap=True, overflow="ellipsis")
         lines = {
-            "answer": fields["output"],
+            "answer": fields["output"] or f"({fields['status']})",
             "reference": " / ".join(fields["reference"] or ()),
             "why": answer.why(),
         }

@@ -6,9 +6,10 @@ from typing import Any
 from evalcore.runs.scored import Example, Scored
 from evalcore.runs.slices import weakest_slices
 from evalcore.scorers.description import ScorerDescription
+from evalcore.settings.report import ReportSettings
 
 # The mean under which a kind of scorer gets advice. Other kinds get it under their pass mark.
-DEFAULT_LEVELS = {
+_DEFAULT_LEVELS = {
     "faithfulness": 0.7,
     "accuracy": 0.6,
     "completeness": 0.6,
@@ -57,6 +58,10 @@ _STATUSES = {
 }
 
 
+def advice_level(scorer: ScorerDescription, settings: ReportSettings) -> float:
+    return settings.advice.get(scorer.name, _DEFAULT_LEVELS.get(scorer.kind, scorer.threshold))
+
+
 def advise(
     scored: Scored,
     scorers: Sequence[ScorerDescription],
@@ -99,7 +104,7 @@ def _on_scorers(
     measured = [scorer for scorer in scorers if means[scorer.name] is not None]
     for scorer in sorted(measured, key=lambda scorer: means[scorer.name]):
         name, scores = scorer.name, scored.score(scorer.name)
-        level = levels.get(name, DEFAULT_LEVELS.get(scorer.kind, scorer.threshold))
+        level = levels[name]
         if means[name] >= level - 1e-9:
             continue
         label = f"{name} (a proxy)" if scorer.proxy else name

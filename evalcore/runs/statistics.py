@@ -1,6 +1,6 @@
 """Summarises a run's results into the figures of summary.json."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from evalcore.errors import InputError, suggest
 from evalcore.runs import diagnosis
-from evalcore.runs.advice import advise
+from evalcore.runs.advice import advice_level, advise
 from evalcore.runs.scored import Floats, Scored
 from evalcore.runs.slices import summarize_slices, weakest_slices
 from evalcore.scorers.description import ScorerDescription
@@ -32,16 +32,19 @@ def summarize(
     settings: ReportSettings | None = None,
     *,
     columns: Sequence[str] = (),
+    floors: Mapping[str, float] | None = None,
 ) -> dict[str, Any]:
     """Return the statistics of the results.parquet at this location, ready for JSON.
 
-    `columns` are dataset columns to slice by, beside the standard ones.
+    `columns` are dataset columns to slice by, beside the standard ones. A scorer under its floor
+    gets advice, whatever its level.
     """
     settings = settings or ReportSettings()
     scored = Scored(results)
     scores = {scorer.name: _scorer(scored, scorer) for scorer in scorers}
     scores["overall"] = _spread(scored, scored.score("overall"), scored.passed) | {"failed": 0}
     slices, omitted = summarize_slices(scored, list(scores), columns)
+    weak_slices = weakest_slices(slices, "overall", scores["overall"]["mean"])[:_WEAKEST]
     statuses = _counts(scored, "status")
     statistics = {
         "samples": scored.samples,
@@ -55,7 +58,7 @@ def summarize(
         "slices_omitted": omitted,
         "weakest": {
             "scorers": _weakest_scorers(scorers, scores),
-            "slices": weakest_slices(slices, "overall", scores["overall"]["mean"])[:_WEAKEST],
+            "slices": sorted(weak_slices, key=lambda entry: entry["mean"]),
         },
         "retrieval": diagnosis.summarize_retrieval(scored, scorers),
         "robustness": diagnosis.summarize_robustness(scored),
@@ -67,7 +70,11 @@ def summarize(
         "cost": pc.sum(scored.column("cost")).as_py(),
         "models": _counts(scored, "model"),
     }
-    return statistics | {"advice": advise(scored, scorers, statistics, settings.advice)}
+    levels = {
+        each.name: max(advice_level(each, settings), (floors or {}).get(each.name, 0))
+        for each in scorers
+    }
+    return statistics | {"advice": advise(scored, scorers, statistics, levels)}
 
 
 def _scorer(scored: Scored, scorer: ScorerDescription) -> dict[str, Any]:

@@ -53,6 +53,11 @@ def test_a_capped_report_keeps_the_failures_and_says_so(run_suite):
     assert "holds 5 of 31 answers" in html and "多久可以退货" in html
 
 
+def test_advice_in_the_page_links_the_failing_samples(run_suite):
+    advice = run_suite()[1].read_text().partition('id="advice"')[2].partition("</section>")[0]
+    assert '<a href="#answer-1">wrong</a>' in advice and "<code>accuracy</code>" in advice
+
+
 def test_a_violation_stands_apart_from_perfect_scores(run_suite):
     scorers = ["contains", {"name": "safety", "abuse": False, "weight": 0}]
     samples = [SAMPLES[0], SAMPLES[3] | {"reference": "Ask"}]

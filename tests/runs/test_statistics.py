@@ -88,11 +88,12 @@ def test_a_field_with_very_many_values_keeps_the_largest():
     assert summary["slices_omitted"] == {"category": 10}
 
 
-def test_a_large_bad_slice_outranks_a_few_unlucky_samples():
-    rows = [{"category": "large", "accuracy": float(i < 8)} for i in range(40)]
+def test_large_bad_slices_outrank_a_few_unlucky_samples():
+    right = {"a": 8, "b": 4, "c": 9}
+    rows = [{"category": c, "accuracy": float(i < right[c])} for c in right for i in range(40)]
     rows += [{"category": "small", "accuracy": 0}] * 3 + [{"category": "lone", "accuracy": 0}]
     rows += [{"category": "good", "accuracy": 1}] * 40
-    assert [e["value"] for e in summary_of(rows)["weakest"]["slices"]] == ["large", "small"]
+    assert [e["value"] for e in summary_of(rows)["weakest"]["slices"]] == ["b", "a", "c"]
 
 
 @pytest.mark.parametrize(
@@ -111,6 +112,12 @@ def test_advice_starts_under_each_level_and_names_the_worst_samples(kind, level)
     rows = [{kind: level}, {kind: level - 0.01}, {kind: level - 0.02}]
     assert advice_of(summary_of(rows, scorers))[kind]["examples"] == [at(2), at(1)]
     assert not summary_of(rows, scorers, advice={kind: 0.1})["advice"]
+
+
+def test_a_scorer_under_its_floor_gets_advice():
+    results = write_results("results.parquet", ACCURACY, [{"accuracy": 0.8}])
+    advice = advice_of(summarize(results, ACCURACY, floors={"accuracy": 0.9}))
+    assert advice["accuracy"]["finding"] == "accuracy averages 0.800, under 0.9."
 
 
 def test_the_three_weakest_scorers_are_named():
