@@ -72,3 +72,13 @@ def _content(turn: dict[str, Any]) -> str | None:
         parts = (part.get("text") if isinstance(part, dict) else part for part in content)
         return "\n".join(part for part in parts if isinstance(part, str))
     return text_of(content)
+
+
+def with_question(chat: Any, question: str) -> list[dict[str, Any]]:
+    """Return a chat with its last user message replaced, or a new chat if there is none."""
+    turns = [dict(turn) for turn in chat] if isinstance(chat, list) else []
+    asked = [turn for turn in turns if turn["role"] == "user"]
+    if not asked:
+        return [*turns, {"role": "user", "content": question}]
+    asked[-1]["content"] = question
+    return turns

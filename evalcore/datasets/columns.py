@@ -27,7 +27,7 @@ _ALIASES = {
     "quality": ["quality_score"],
     "notes": ["备注"],
 }
-_ANSWER = ["answer", "答案"]
+ANSWER = ["answer", "答案"]
 
 
 def names_of(field: str) -> list[str]:
@@ -37,14 +37,14 @@ def names_of(field: str) -> list[str]:
 def field_named(name: str, columns: Columns) -> str:
     """Return the field that `name` stands for in a file with these columns, else `name` itself."""
     spellings = [*columns.items(), *((field, names_of(field)) for field in SAMPLE_FIELDS)]
-    spellings.append(("reference", _ANSWER))
+    spellings.append(("reference", ANSWER))
     field = next((field for field, names in spellings if matching(names, [name])), name)
     return name if name in SAMPLE_FIELDS else field
 
 
 def known_keys(chosen: Mapping[str, Sequence[str]]) -> set[str]:
     """Return the keys of every column name that means something."""
-    groups = [*map(names_of, SAMPLE_FIELDS), _ANSWER, *chosen.values()]
+    groups = [*map(names_of, SAMPLE_FIELDS), ANSWER, *chosen.values()]
     return {name_key(name) for names in groups for name in names}
 
 
@@ -53,13 +53,11 @@ def map_columns(
     present: Sequence[str],
     filled: Collection[str],
     chosen: Mapping[str, Sequence[str]],
-    *,
-    log: bool = False,
 ) -> Columns:
     """Return the columns of each field. `filled` are those that have a value in some row.
 
     Every reference column counts. For the other fields the likeliest name that has values wins,
-    in all its spellings. In a `log`, `answer` is what the application said.
+    in all its spellings.
     """
     columns: Columns = {}
     for field, names in chosen.items():
@@ -73,8 +71,8 @@ def map_columns(
         if field not in chosen and (found := matching(free, names_of(field))):
             best = next((column for column in found if column in filled), found[0])
             columns[field] = found if field == "reference" else matching(found, [best])
-    role = "output" if log or "reference" in columns else "reference"
-    if role not in columns and role not in chosen and (answers := matching(free, _ANSWER)):
+    role = "output" if "reference" in columns else "reference"
+    if role not in columns and role not in chosen and (answers := matching(free, ANSWER)):
         columns[role] = answers
     if not columns.keys() & {"input", "messages", "output"}:
         error = missing_column(file, "input", present)

@@ -1,7 +1,7 @@
 """Adding, changing and removing samples in the user's own file."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from evalcore.datasets.chats import with_question
 from evalcore.datasets.columns import field_named
 from evalcore.datasets.reading import open_dataset
 from evalcore.datasets.schema import SCHEMA, sample_dicts
@@ -37,12 +38,6 @@ def add_samples(
             if not (skip_present and str(sample.get("id")) in draft.rows):
                 draft.add(sample)
         return draft.save()
-
-
-def edit_sample(source: DatasetSource, sample_id: str, values: Sample) -> None:
-    with editing(source) as draft:
-        draft.edit(sample_id, values)
-        draft.save()
 
 
 def remove_samples(source: DatasetSource, ids: Iterable[str]) -> None:
@@ -80,6 +75,8 @@ class Draft:
             self._lines = [line for batch in file.cells() for line in batch.lines.tolist()]
         self.rows = {name: row for row, name in enumerate(self.samples["id"].to_pylist())}
         self._changes = Changes()
+        self.on_save: Callable[[pa.Table], object] | None = None
+        """Is given the samples before the change and after it, unless there are none."""
 
     def add(self, sample: Sample) -> None:
         values = self._by_field(sample)
@@ -113,11 +110,18 @@ class Draft:
         path = to or self._source.path
         if to is None and _stamp(path) != self._stamp:
             raise InputError(f"{path} was changed by another program meanwhile. Try again.")
+        if self.on_save:
+            for version in filter(len, (self.samples, after)):
+                self.on_save(version)
         with files.publish(str(path)) as file:
             if path.exists():
                 shutil.copymode(path, str(file.name))
             file.write(data)
         return list(after["id"].to_pylist()[len(kept) :])
+
+    def rehearse(self) -> None:
+        """Raise now if the file cannot be rewritten."""
+        self._verify(list(self.rows.values()), self._try()[1])
 
     def _row(self, sample_id: str) -> int:
         if sample_id not in self.rows:
@@ -213,13 +217,3 @@ def _as_conversation(values: Sample, before: Sample, *, with_reference: bool) ->
     if len(answers) > 1:
         raise InputError("A file in chat format holds one reference for each sample.")
     return rest | {"messages": chat + [{"role": "assistant", "content": a} for a in answers if a]}
-
-
-def with_question(chat: Any, question: str) -> list[dict[str, Any]]:
-    """Return a chat with its last user message replaced, or a new chat if there is none."""
-    turns = [dict(turn) for turn in chat] if isinstance(chat, list) else []
-    asked = [turn for turn in turns if turn["role"] == "user"]
-    if not asked:
-        return [*turns, {"role": "user", "content": question}]
-    asked[-1]["content"] = question
-    return turns

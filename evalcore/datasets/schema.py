@@ -3,11 +3,14 @@
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalcore.settings.dataset import SAMPLE_FIELDS
 from evalcore.tables.cells import JSON, TEXTS, values_of
 from evalcore.tables.columnar import is_json
 
+VARIANT_OF = "variant_of"
+"""The column in which a rewording names the sample that it was made from."""
 LISTS = ("reference", "context", "keywords", "key_points", "tags")
 DEFAULTS = {"category": "general", "difficulty": "medium", "critical": False, "answerable": True}
 _TYPES = dict.fromkeys(LISTS, TEXTS) | {
@@ -29,3 +32,11 @@ def sample_dicts(samples: pa.Table) -> list[dict[str, Any]]:
     chats = columns.pop("messages")
     columns["input"] = [chat or text for chat, text in zip(chats, columns["input"], strict=True)]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def given(samples: pa.Table, name: str) -> int:
+    """Return how many samples have a value in a column, other than the field's default."""
+    column = samples[name]
+    if name in DEFAULTS:
+        return int(pc.sum(pc.not_equal(column, DEFAULTS[name]), min_count=0).as_py())
+    return int(len(column) - column.null_count)

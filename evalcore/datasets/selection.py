@@ -25,7 +25,7 @@ def select(tables: Iterable[pa.Table], where: Selection | None, origin: str) -> 
     for table in tables:
         keep = np.ones(len(table), bool)
         if where.min_quality is not None:
-            keep &= mask_of(pc.greater_equal(table["quality"], where.min_quality))
+            keep &= mask_of(pc.greater_equal(table["quality"].fill_null(0), where.min_quality))
         for name, values in seen.items():
             keep &= _has_any(table[name].combine_chunks(), conditions[name], values)
         if keep.any():

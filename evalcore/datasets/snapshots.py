@@ -39,20 +39,20 @@ class Snapshot:
 
 def snapshot(store: Store, source: DatasetSource) -> Snapshot:
     """Store the samples that `source` selects, unless they are stored already."""
-    whole = _pinned(store, source, source.version) if source.version else save(store, source)
+    whole = _pinned(store, source, source.version) if source.version else _save(store, source)
     if source.where is None:
         return whole
     tables = select(stored_tables(whole.location), source.where, str(source.path))
-    part = _keep(store, source, tables, source.where.describe())
+    part = keep(store, source, tables, source.where.describe())
     logger.info("Selected %d of %d samples.", part.samples, whole.samples)
     return replace(part, columns=whole.columns)
 
 
-def save(store: Store, source: DatasetSource, *, complete: bool = True) -> Snapshot:
+def _save(store: Store, source: DatasetSource) -> Snapshot:
     """Store the whole file as it is now, and give it the source's label if that is free."""
     with open_dataset(source) as file:
         logger.info("Reading %s: %s.", source.path.name, describe_columns(file.columns))
-        kept = replace(_keep(store, source, file.tables(complete=complete)), columns=file.columns)
+        kept = replace(keep(store, source, file.tables()), columns=file.columns)
     if source.label:
         owner = versions.attach_label(store, source.history_name, source.label, kept.version)
         if owner != kept.version:
@@ -68,7 +68,7 @@ def stored_version(store: Store, source: DatasetSource, reference: str) -> versi
     name = source.history_name
     found = versions.find_version(store, name, reference)
     if found is None and source.path.exists():
-        save(store, source)  # A fresh checkout has an empty store, but may hold that very content.
+        _save(store, source)  # A fresh checkout has an empty store, but may hold that very content.
         found = versions.find_version(store, name, reference)
     if found is None:
         known = [", ".join(v.labels) or v.version for v in versions.history(store, name)[:10]]
@@ -100,9 +100,10 @@ def _count(table: pa.Table, filled: dict[str, int]) -> None:
         filled[name] = filled.get(name, 0) + len(table) - table[name].null_count
 
 
-def _keep(
+def keep(
     store: Store, source: DatasetSource, tables: Iterable[pa.Table], selection: str | None = None
 ) -> Snapshot:
+    """Store samples as a version of the source's dataset."""
     fingerprint, writer = Fingerprint(), None
     filled: dict[str, int] = {}
     # The name depends on the last row, so the file is written aside first.

@@ -53,10 +53,11 @@ class QuestionIndex:
     """A set of questions to look others up in. Case, width and punctuation never matter."""
 
     def __init__(self, questions: Sequence[str]) -> None:
-        self._texts = [normalize(question) for question in questions]
-        self._first = {text: row for row, text in reversed(list(enumerate(self._texts))) if text}
+        self.texts = [normalize(question) for question in questions]
+        """The questions, normalised."""
+        self._first = {text: row for row, text in reversed(list(enumerate(self.texts))) if text}
         self._distinct = np.array(sorted(self._first.values()), np.int64)
-        self._signatures = _sign([self._texts[row] for row in self._distinct])
+        self._signatures = _sign([self.texts[row] for row in self._distinct])
         self._orders = []
         for order in range(_ORDERS):
             keys = self._signatures.key(order)
@@ -82,13 +83,13 @@ class QuestionIndex:
 
     def earlier_copies(self) -> Rows:
         """Return, for each question of the index, the position of an earlier equal or near one."""
-        found = np.array([self._first.get(text, -1) for text in self._texts], np.int64)
+        found = np.array([self._first.get(text, -1) for text in self.texts], np.int64)
         ranks = [np.argsort(rows).astype(np.int32) for _, rows in self._orders]
         for start in range(0, len(self._distinct), _CHUNK_TEXTS):
             own = np.arange(start, min(start + _CHUNK_TEXTS, len(self._distinct)))
             candidates = self._beside([rank[own] for rank in ranks], (-2, -1, 1, 2))
             candidates[candidates >= own[:, None]] = -1
-            texts = [self._texts[row] for row in self._distinct[own]]
+            texts = [self.texts[row] for row in self._distinct[own]]
             signatures = _Signatures(*(part[own] for part in self._signatures))
             found[self._distinct[own]] = self._nearest(texts, signatures, candidates)
         return found
@@ -116,7 +117,7 @@ class QuestionIndex:
         found = np.full(len(texts), -1)
         for attempt in range(_MOST_CANDIDATES):
             pick = np.flatnonzero((place == attempt) & (found[rows] < 0))
-            near = _are_near([texts[i] for i in rows[pick]], [self._texts[i] for i in others[pick]])
+            near = _are_near([texts[i] for i in rows[pick]], [self.texts[i] for i in others[pick]])
             found[rows[pick[near]]] = others[pick[near]]
         return found
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import openpyxl
 import pytest
 
-from evalcore.datasets.editing import add_samples, edit_sample, editing, remove_samples
+from evalcore.datasets.editing import add_samples, editing, remove_samples
 from evalcore.datasets.loading import load_samples
 from evalcore.datasets.schema import sample_dicts
 from evalcore.errors import InputError
@@ -15,6 +15,12 @@ from evalcore.settings.dataset import DatasetSource
 def saved(path, text, encoding="utf-8"):
     path.write_bytes(text.encode(encoding))
     return DatasetSource(path=path)
+
+
+def edit_sample(source, sample_id, values):
+    with editing(source) as draft:
+        draft.edit(sample_id, values)
+        draft.save()
 
 
 def read(source, *fields):

@@ -1,0 +1,63 @@
+"""The checks of a dataset's references that need the local models."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.datasets.checking import Problem
+from evalcore.models.gateway import Gateway
+from evalcore.models.local.embeddings import embed
+from evalcore.scorers.panel import Panel
+from evalcore.scorers.phrases import has_phrase, spaced
+from evalcore.settings.scorers import ScorerSettings
+from evalcore.store.cache import Cache
+from evalcore.text.language import detect_language
+from evalcore.text.tokens import tokenize
+
+# A name, a date or a "yes" lies far from its question however right it is.
+_LEAST_TOKENS = {"zh": 10}
+_LEAST_WORDS = 6
+
+
+def problems_of_meaning(samples: pa.Table, cache: Cache, least_cosine: float) -> list[Problem]:
+    answered = samples.filter(pc.and_(samples["reference"].is_valid(), samples["answerable"]))
+    return [*_unrelated(answered, cache, least_cosine), *_unsupported(answered, cache)]
+
+
+def _is_sentence(text: str) -> bool:
+    return len(tokenize(text)) >= _LEAST_TOKENS.get(detect_language(text), _LEAST_WORDS)
+
+
+def _unrelated(samples: pa.Table, cache: Cache, least_cosine: float) -> Iterator[Problem]:
+    rows = [
+        row
+        for row in samples.select(["id", "input", "reference"]).to_pylist()
+        if row["input"] and all(map(_is_sentence, row["reference"]))
+    ]
+    texts = sorted({text for row in rows for text in (row["input"], *row["reference"])})
+    vectors = dict(zip(texts, embed(texts, cache), strict=True))
+    for row in rows:
+        cosine = max(float(vectors[row["input"]] @ vectors[text]) for text in row["reference"])
+        if cosine < least_cosine:
+            message = f"The reference may not answer the question (cosine {cosine:.2f})."
+            yield Problem("unrelated_reference", "warning", row["id"], message)
+
+
+def _unsupported(samples: pa.Table, cache: Cache) -> Iterator[Problem]:
+    doubtful = [
+        bool(context) and not any(has_phrase(spaced("\n".join(context)), r) for r in references)
+        for context, references in zip(
+            samples["context"].to_pylist(), samples["reference"].to_pylist(), strict=True
+        )
+    ]
+    if not any(doubtful):
+        return
+    samples = samples.filter(doubtful).select(["id", "input", "reference", "context"])
+    answers = samples.append_column("output", pc.list_element(samples["reference"], 0))
+    with Gateway() as gateway:
+        scorer = ScorerSettings.model_validate("faithfulness")
+        scored = Panel([scorer], "local", gateway=gateway, cache=cache).score(answers)
+    for row in scored.filter(pc.invert(scored["passed"])).to_pylist():
+        message = f"The context may not support the reference. {row['reason.faithfulness']}"
+        yield Problem("unsupported_reference", "warning", row["id"], message)
