@@ -16,8 +16,8 @@ from evalcore.scorers.scorer import Score, Scorer
 from evalcore.settings.functions import source_file
 from evalcore.settings.scorers import JudgeSettings, PythonSettings, ScorerSettings
 from evalcore.store.cache import Cache, content_key
-from evalcore.text.claims import DECLINING
 from evalcore.text.declining import declines
+from evalcore.text.stock_phrases import DECLINING
 
 if TYPE_CHECKING:
     from evalcore.models.gateway import Gateway
@@ -134,7 +134,7 @@ def _spread(scores: Sequence[Score], has_reply: np.ndarray) -> Sequence[Score]:
 def _declined(answers: pa.Table) -> pa.Array:
     outputs = answers["output"].cast(pa.string())
     # Arrow rules out nearly every answer before Python reads any.
-    suspects = pc.match_substring_regex(outputs, f"(?m){DECLINING}", ignore_case=True)
+    suspects = pc.match_substring_regex(outputs, f"(?m){DECLINING.pattern}", ignore_case=True)
     rows = np.flatnonzero(pc.fill_null(suspects, False))
     declined = np.zeros(len(answers), dtype=bool)
     declined[rows] = [declines(output) for output in outputs.take(rows).to_pylist()]

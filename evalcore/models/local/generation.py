@@ -65,7 +65,7 @@ class Generator:
         room = getattr(self._model.config, "max_position_embeddings", None)
         if room and len(tokens) + self._options["max_new_tokens"] > room:
             return Reply.failure(
-                f"a prompt of {len(tokens):,} tokens leaves no room for the answer in the model's {room:,}"
+                f"a prompt of {len(tokens):,} tokens leaves no room to answer within {room:,}"
             )
         return tokens
 

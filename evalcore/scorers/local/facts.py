@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from evalcore.scorers.local.wording import Wording, wording
 from evalcore.text.numbers import find_numbers, with_digits
-from evalcore.text.tokens import fold
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {month[:3]: number for number, month in enumerate(_MONTHS.split(), 1)}
@@ -46,7 +45,7 @@ def _to_24_hours(time: re.Match[str]) -> str:
 @lru_cache(maxsize=4096)
 def _figures(text: str) -> dict[Decimal, frozenset[Quantity]]:
     """Return each number in `text`, months included, with the quantities that it stands for."""
-    text = with_digits(fold(text.replace("，", " ")))
+    text = with_digits(text)
     text = _MONTH.sub(lambda month: f"{_MONTH_NUMBERS[month[0][:3]]}", text)
     text = _CLOCK.sub(_to_24_hours, text).replace(":00", "")
     figures: dict[Decimal, frozenset[Quantity]] = dict.fromkeys(find_numbers(text), frozenset())
