@@ -13,8 +13,8 @@ from prefect.logging.handlers import APILogWorker
 from prefect.settings import Settings, get_current_settings
 
 from evalcore.errors import IncompleteError, InputError
-from evalcore.notify.redaction import redact
 from evalcore.tasks.base import recent_task_runs
+from evalcore.tasks.flow_runs import api_url
 
 RECORDING_SECONDS = 20
 
@@ -36,7 +36,7 @@ def connected() -> Iterator[None]:
 
 
 def explain_failure(error: Exception) -> InputError | IncompleteError:
-    server = f"The Prefect server at {redact(str(get_current_settings().api.url))}"
+    server = f"The Prefect server at {api_url()}"
     status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
     if status in (401, 403):
         return InputError(f"{server} wants a valid PREFECT_API_AUTH_STRING or PREFECT_API_KEY.")

@@ -59,7 +59,8 @@ def _server_settings(home: Path, url: str, password: str, *, temporary: bool) ->
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
         # One transaction for each event makes SQLite refuse the client, which then waits 2 s.
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
-        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.5",
+        # Whole seconds: Prefect rounds this down, and at 0 the idle server takes a whole core.
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
     }
 
 

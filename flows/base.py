@@ -113,7 +113,7 @@ def _announce(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> Non
         except EvalcoreError:
             return  # The channels are in the broken file. `evalcore up` flags the suite as overdue.
         with Store.open(project) as store:
-            report_breakdown(store, project, flow_run, state.message or "No cause is known.")
+            report_breakdown(store, project, flow_run, state)
 
 
 def run_flow(flow: Flow[P, Outcome[T]], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -5,7 +5,7 @@ import json
 import logging
 import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Any, Self, cast
@@ -65,10 +65,10 @@ def publish_link(key: str, url: str, text: str) -> None:
 
 
 class ProgressArtifact:
-    """Shows `share`, from 0 to 1. A thread of its own sends it, so setting it costs nothing."""
+    """Shows what `share` returns, from 0 to 1, every few seconds and at the end of the block."""
 
-    def __init__(self, description: str) -> None:
-        self.share = 0.0
+    def __init__(self, description: str, share: Callable[[], float]) -> None:
+        self._share = share
         self._description = description
         self._shown: float | None = None
         self._id: UUID | None = None
@@ -89,7 +89,7 @@ class ProgressArtifact:
         self._show()
 
     def _show(self) -> None:
-        percent = round(100 * min(self.share, 1), 1)
+        percent = round(100 * min(self._share(), 1), 1)
         if percent == self._shown:
             return
         with _optional():

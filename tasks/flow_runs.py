@@ -3,29 +3,35 @@
 Prefect's own concurrency limits are not used: after a reboot their slots stay taken.
 """
 
-import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from uuid import UUID
 
-from prefect.client.schemas import FlowRun
+from prefect import State
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas import FlowRun, StateType
+from prefect.client.schemas.filters import DeploymentFilter, DeploymentFilterTags, FlowRunFilter
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.client.schemas.sorting import FlowRunSort
 from prefect.settings import get_current_settings
 from sqlalchemy import delete, select
 
 from evalcore.notify.outbox import deliver
-from evalcore.runs.announcements import announce_breakdown
+from evalcore.runs.announcements import Breakdown, announce_breakdown
 from evalcore.runs.flow_links import flow_run_page
 from evalcore.settings.project import Project
 from evalcore.store.locks import LockBusyError
 from evalcore.store.schema.unattended import firings, live_flow_runs
 from evalcore.store.store import Store
 
-log = logging.getLogger(__name__)
-
 TAG = "evalcore"
 OWN_SERVER = "own"
+_CLOCK_SKEW = timedelta(seconds=30)
 
 
 class SkippedError(Exception):
@@ -34,14 +40,20 @@ class SkippedError(Exception):
 
 def current_server() -> str:
     """Name the server in a way that holds for the project's own, whose port can change."""
-    url = str(get_current_settings().api.url)
-    return OWN_SERVER if url == os.environ.get("EVALCORE_OWN_SERVER") else ui_url()
+    return OWN_SERVER if api_url() == os.environ.get("EVALCORE_OWN_SERVER") else ui_url()
+
+
+def _without_login(url: object) -> str:
+    parts = urlsplit(str(url))
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
+def api_url() -> str:
+    return _without_login(get_current_settings().api.url)
 
 
 def ui_url() -> str:
-    scheme, _, rest = str(get_current_settings().ui_url).partition("://")
-    host, slash, path = rest.partition("/")
-    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
+    return _without_login(get_current_settings().ui_url)
 
 
 def page_of(flow_run: FlowRun) -> str:
@@ -99,13 +111,42 @@ def is_unattended(flow_run: FlowRun) -> bool:
     return flow_run.auto_scheduled or creator == "AUTOMATION"
 
 
-def report_breakdown(store: Store, project: Project, flow_run: FlowRun, cause: str) -> None:
+def report_breakdown(store: Store, project: Project, flow_run: FlowRun, state: State[Any]) -> None:
     """Tell the channels that a scheduled or triggered flow run came to no result."""
     if not is_unattended(flow_run):
         return
     suite = flow_run.parameters.get("suite")
-    subject = Path(suite).stem if suite else flow_run.name
-    announce_breakdown(
-        store, project, subject=subject, cause=cause, link=page_of(flow_run), file=suite
+    cause = state.message or "No cause is known."
+    breakdown = Breakdown(
+        subject=Path(suite).stem if suite else flow_run.name,
+        cause=cause,
+        kind="death" if state.is_crashed() else cause,
+        link=page_of(flow_run),
+        suite_file=suite,
     )
+    announce_breakdown(store, project, breakdown)
     deliver(store, project)
+
+
+def project_deployments(client: SyncPrefectClient, folder: str | None) -> list[DeploymentResponse]:
+    """Return the deployments of the project in `folder`, or with None those of every project."""
+    tagged = DeploymentFilter(tags=DeploymentFilterTags(all_=[TAG]))
+    found: list[DeploymentResponse] = []
+    while page := client.read_deployments(deployment_filter=tagged, offset=len(found)):
+        found += page
+    return [each for each in found if folder in (None, each.parameters.get("project"))]
+
+
+def due_flow_runs(
+    client: SyncPrefectClient, deployments: Sequence[UUID], *states: StateType
+) -> list[FlowRun]:
+    """Return the deployments' runs in these states whose time has come, newest first."""
+    if not deployments:
+        return []
+    soon = datetime.now(UTC) + _CLOCK_SKEW
+    wanted = {"state": {"type": {"any_": states}}, "expected_start_time": {"before_": soon}}
+    return client.read_flow_runs(
+        flow_run_filter=FlowRunFilter.model_validate(wanted),
+        deployment_filter=DeploymentFilter.model_validate({"id": {"any_": deployments}}),
+        sort=FlowRunSort.EXPECTED_START_TIME_DESC,
+    )

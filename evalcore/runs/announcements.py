@@ -1,6 +1,7 @@
 """Which outcomes of unattended runs are worth a message, and what it says."""
 
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 from sqlalchemy import select
 
@@ -18,6 +19,23 @@ _HEADLINES = {"passed": "passes again", "failed": "failed", "incomplete": "is in
 _CAUSES = {"schedule": "Scheduled run", "change": "Run after a change"}
 
 
+@dataclass(frozen=True)
+class Breakdown:
+    subject: str
+    cause: str
+    kind: str
+    """Equal for breakdowns that would tell people nothing new."""
+    link: str
+    suite_file: str | None
+
+
+def _last_outcome(store: Store, file: str) -> str | None:
+    query = select(last_outcomes.c.outcome).where(last_outcomes.c.file == file)
+    with store.read() as connection:
+        outcome: str | None = connection.scalar(query)
+    return outcome
+
+
 def _remember(store: Store, file: str, outcome: str) -> None:
     insert = store.insert(last_outcomes).values(file=file, outcome=outcome)
     with store.write() as connection:
@@ -31,13 +49,12 @@ def announce_verdict(store: Store, project: Project, file: str, run: Run, link: 
 
     Runs by hand do not count: nobody else heard of them. Before the first run, all is well.
     """
-    query = select(last_outcomes.c.outcome).where(last_outcomes.c.file == file)
-    with store.read() as connection:
-        before = connection.scalar(query) or "passed"
-    if run.verdict is None or run.verdict == before:
+    before = _last_outcome(store, file)
+    if run.verdict is None or run.verdict == (before or "passed"):
         return
     reasons = run.summary()["reasons"]
-    lines = [f"{_CAUSES[run.trigger]}: {run.id}. Before: {before}.", *reasons[:MAX_REASONS]]
+    history = f" The one before: {before}." if before else ""
+    lines = [f"{_CAUSES[run.trigger]}: {run.id}.{history}", *reasons[:MAX_REASONS]]
     if len(reasons) > MAX_REASONS:
         lines.append(f"The report has {len(reasons) - MAX_REASONS} more.")
     message = Message(
@@ -50,23 +67,23 @@ def announce_verdict(store: Store, project: Project, file: str, run: Run, link: 
     _remember(store, file, run.verdict)
 
 
-def announce_breakdown(
-    store: Store, project: Project, *, subject: str, cause: str, link: str | None, file: str | None
-) -> None:
-    """Queue a message that unattended work crashed, and remember that of the suite in `file`.
+def announce_breakdown(store: Store, project: Project, breakdown: Breakdown) -> None:
+    """Queue a message that unattended work came to no result.
 
-    The same cause is told once a day, or an hourly flow with a broken file would flood the channel.
+    One kind is told once a day, or an hourly flow with a broken file would flood the channel.
     """
-    query = select(last_outcomes.c.outcome).where(last_outcomes.c.file == file)
-    with store.read() as connection:
-        recovered = file is not None and connection.scalar(query) != "crashed"
-    day = f"breakdown:{datetime.now(UTC).date()}:{content_key(subject, cause)}"
-    title = f"evalcore: {subject} crashed"
-    if not enqueue(store, project, Message(day, title, cause, link)) and recovered:
-        # The last thing that people heard was a verdict, so this is news again.
-        enqueue(store, project, Message(f"{day}:{link}", title, cause, link))
-    if file is not None:
-        _remember(store, file, "crashed")
+    today = datetime.now(project.zone).date()
+    key = f"breakdown:{today}:{content_key(breakdown.subject, breakdown.kind)}"
+    title = f"evalcore: {breakdown.subject} crashed"
+    message = Message(key, title, breakdown.cause, breakdown.link)
+    with store.lock("breakdowns"):  # The runner and the housekeeping may both see one death.
+        is_new = enqueue(store, project, message)
+        if breakdown.suite_file is None:
+            return
+        if not is_new and _last_outcome(store, breakdown.suite_file) != "crashed":
+            # The last thing that people heard was a verdict, so this is news again.
+            enqueue(store, project, replace(message, key=f"{key}:{breakdown.link}"))
+        _remember(store, breakdown.suite_file, "crashed")
 
 
 def announce_overdue(store: Store, project: Project) -> list[Overdue]:

@@ -83,9 +83,11 @@ def test_no_secret_reaches_the_server(prefect, tmp_path, monkeypatch, error):
 
 
 def test_progress_shows_where_the_work_ended(prefect, tmp_path):
+    done = [0]
+
     def work():
-        with ProgressArtifact("Answers") as progress:
-            progress.share = 0.4
+        with ProgressArtifact("Answers", lambda: done[-1]):
+            done.append(0.4)
 
     run_flow(flow_of(work), str(tmp_path))
     [artifact] = prefect.artifacts(prefect.flow_runs(tmp_path)[0])

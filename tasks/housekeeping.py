@@ -1,0 +1,122 @@
+"""Clearing up after killed processes, and noticing what did not happen."""
+
+import logging
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from uuid import UUID
+
+from prefect import State, get_client
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas import FlowRun, StateType
+from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
+from prefect.exceptions import ObjectNotFound
+from prefect.states import Cancelled, Crashed
+from sqlalchemy import select
+
+from evalcore.notify.outbox import deliver
+from evalcore.runs.announcements import announce_overdue
+from evalcore.runs.schedules import expect_schedules
+from evalcore.runs.watching import ProjectSuites, forget_unwatched, read_suites, watched_files
+from evalcore.settings.project import Project
+from evalcore.store.locks import LockBusyError
+from evalcore.store.schema.unattended import live_flow_runs
+from evalcore.store.store import Store
+from evalcore.tasks.base import step
+from evalcore.tasks.changes import run_if_changed
+from evalcore.tasks.flow_runs import (
+    current_server,
+    due_flow_runs,
+    forget,
+    life_lock,
+    project_deployments,
+    report_breakdown,
+)
+
+log = logging.getLogger(__name__)
+
+LONGEST_START = timedelta(minutes=15)
+
+
+def follow_suites(store: Store, project: Project) -> ProjectSuites:
+    """Read the suites, and note which are expected on a schedule and which are watched."""
+    suites = read_suites(project)
+    expect_schedules(store, project, suites.readable, suites.broken)
+    forget_unwatched(store, suites)
+    return suites
+
+
+def end_dead_runs(store: Store, project: Project, folder: str) -> None:
+    """Mark as crashed the flow runs whose process is gone. Prefect leaves them running for good."""
+    here = select(live_flow_runs.c.id).where(live_flow_runs.c.server == current_server())
+    with store.read() as connection:
+        marked = connection.scalars(here).all()
+    with get_client(sync_client=True) as client:
+        for identity in marked:
+            with suppress(LockBusyError), store.lock(life_lock(identity), wait=False):
+                with store.read() as connection:  # It may have ended in good order just now.
+                    dead = connection.scalar(here.where(live_flow_runs.c.id == identity))
+                if dead:
+                    with suppress(ObjectNotFound):
+                        _end(client, store, project, client.read_flow_run(UUID(identity)))
+                    forget(store, identity)
+        deployments = [each.id for each in project_deployments(client, folder)]
+        for run in due_flow_runs(client, deployments, StateType.PENDING):
+            if run.state and datetime.now(UTC) - run.state.timestamp > LONGEST_START:
+                _end(client, store, project, run)
+
+
+def _end(client: SyncPrefectClient, store: Store, project: Project, run: FlowRun) -> None:
+    state: State[None] = Crashed(message="Its process was killed, or the machine went down.")
+    unfinished = client.read_task_runs(
+        flow_run_filter=FlowRunFilter.model_validate({"id": {"any_": [run.id]}}),
+        task_run_filter=TaskRunFilter.model_validate({"state": {"type": {"any_": ["RUNNING"]}}}),
+    )
+    for task_run in unfinished:
+        client.set_task_run_state(task_run.id, Crashed(message=state.message), force=True)
+    if run.state_type == StateType.CANCELLING:
+        client.set_flow_run_state(run.id, Cancelled(), force=True)
+    elif not (run.state and run.state.is_final()):
+        report_breakdown(store, project, run, state)
+        client.set_flow_run_state(run.id, state, force=True)
+        log.warning("The flow run '%s' died with its process. It is marked as crashed.", run.name)
+
+
+def drop_missed_firings(folder: str) -> None:
+    """Of each deployment's missed firings leave the newest, which catches up for them all."""
+    now = datetime.now(UTC)
+    with get_client(sync_client=True) as client:
+        deployments = [each.id for each in project_deployments(client, folder)]
+        missed = [
+            run
+            for run in due_flow_runs(client, deployments, StateType.SCHEDULED)
+            if run.auto_scheduled and run.expected_start_time and run.expected_start_time < now
+        ]
+        missed.sort(key=lambda run: str(run.deployment_id))
+        for _, runs in groupby(missed, lambda run: run.deployment_id):
+            for run in list(runs)[1:]:
+                reason = "A later run catches up for this one."
+                client.set_flow_run_state(run.id, Cancelled(name="Missed", message=reason))
+
+
+def flag_overdue(store: Store, project: Project) -> None:
+    for late in announce_overdue(store, project):
+        log.warning("%s", late)
+
+
+def _look_for_changes(project: Project, folder: str) -> None:
+    with Store.open(project) as store:
+        for file, suite in follow_suites(store, project).watched.items():
+            paths = watched_files(store, project, file, suite)
+            run_if_changed(store, project, folder, file, paths, again=False)
+
+
+def _tidy(project: Project, folder: str) -> None:
+    with Store.open(project) as store:
+        end_dead_runs(store, project, folder)
+        flag_overdue(store, project)
+        deliver(store, project)
+
+
+look_for_changes = step(_look_for_changes, name="look for changes")
+tidy = step(_tidy, name="tidy")
