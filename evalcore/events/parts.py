@@ -14,7 +14,7 @@ from evalcore.events.columns import sources_of
 from evalcore.store import files
 from evalcore.store.store import Store
 
-Part = Row[Any]
+Part = Row[*tuple[Any, ...]]
 """A row of `event_parts`."""
 
 

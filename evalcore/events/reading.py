@@ -103,7 +103,7 @@ def find_events(store: Store, ids: Sequence[str], kind: str = REQUEST) -> dict[s
             for name, its_kind, time in connection.execute(select(event_ids).where(some)):
                 if its_kind == kind or (kind == REQUEST and holds_requests(its_kind)):
                     places[its_kind, time // DAY][name] = time
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for (its_kind, _), times in sorted(places.items()):
         wanted = pa.array(list(times))
         low, high = min(times.values()), max(times.values()) + 1
