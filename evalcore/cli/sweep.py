@@ -7,9 +7,8 @@ from pathlib import Path
 import click
 
 from evalcore.cli.engine import choose_engine, engine_option
-from evalcore.cli.evaluating import _OUTPUT_FILE as OUTPUT_FILE
-from evalcore.cli.output import json_option, print_json
-from evalcore.cli.run import find_suite
+from evalcore.cli.evaluating import OUTPUT_FILE as OUTPUT_FILE
+from evalcore.cli.output import OUTPUT_FILE, json_option, print_json
 from evalcore.errors import IncompleteError
 
 
@@ -36,7 +35,7 @@ def command(
     from evalcore.store import files
 
     project = find_project()
-    path = find_suite(project, suite)
+    path = project.find_file("suites", suite)
     with redirect_stdout(sys.stderr), choose_engine(project, engine) as as_flow:
         if as_flow:
             from evalcore.flows.sweep import sweep_as_flow

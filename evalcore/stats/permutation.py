@@ -5,7 +5,6 @@ answers, with the observed one first and NaN as padding. With no true change all
 """
 
 import math
-from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,11 +76,12 @@ def _convolve(steps: Floats) -> tuple[Floats, int]:
     """Return the chance of each total from 0 up, and the observed total."""
     chances = np.ones(1)
     for row in steps[np.argsort(_spans(steps), kind="stable")].tolist():
-        shifts = Counter(int(step) for step in row if not math.isnan(step))
-        share = chances / shifts.total()
+        shifts = [int(step) for step in row if not math.isnan(step)]
+        share = chances / len(shifts)
         chances = np.zeros(len(share) + max(shifts))
-        for shift, ways in shifts.items():
-            chances[shift : shift + len(share)] += share * ways
+        for shift in set(shifts):
+            ways = shifts.count(shift)
+            chances[shift : shift + len(share)] += share if ways == 1 else share * ways
     return chances, int(steps[:, 0].sum())
 
 
