@@ -14,6 +14,7 @@ from evalcore.runs.scored import Positions, Scored
 from evalcore.scorers.description import ScorerDescription
 from evalcore.store import files
 
+_MOST_MESSAGES = 20
 _SHOWN = (
     *("id", "repeat", "input", "messages", "output", "reference", "context", "reasoning"),
     *("category", "difficulty", "language", "tags", "group", "critical", "answerable"),
@@ -56,9 +57,18 @@ class Answer:
         return {True: "passed", False: "failed", None: "unscored"}[self.fields["passed"]]
 
     @property
-    def history(self) -> list[dict[str, Any]]:
-        messages: list[dict[str, Any]] = json.loads(self.fields["messages"] or "[]")
-        return messages
+    def asked(self) -> list[tuple[str, str]]:
+        """The input, or the last messages of the chat, each with its label."""
+        if not self.fields["messages"]:
+            return [("Input", self.fields["input"])] if self.fields["input"] else []
+        chat = json.loads(self.fields["messages"])
+        earlier = len(chat) - _MOST_MESSAGES
+        turns = [("…", numbers.counted(earlier, "earlier message"))] if earlier > 0 else []
+        for message in chat[-_MOST_MESSAGES:]:
+            said = message.get("content") or message.get("tool_calls") or ""
+            text = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
+            turns.append((str(message.get("role")).capitalize(), text))
+        return turns
 
     @property
     def flags(self) -> Iterator[tuple[str, str]]:

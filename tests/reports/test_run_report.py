@@ -66,6 +66,13 @@ def test_a_violation_stands_apart_from_perfect_scores(run_suite):
     assert "| 1.000 (" in report.with_suffix(".md").read_text()
 
 
+def test_a_chat_is_shown_with_its_history(run_suite):
+    turns = [("user", "水壶坏了"), ("assistant", "请问何时购买？"), ("user", "上周")]
+    chat = [{"role": role, "content": text} for role, text in turns]
+    html = run_suite([SAMPLES[1] | {"input": chat}])[1].read_text()
+    assert '<dt>Assistant</dt><dd class="text">请问何时购买？</dd>' in html
+
+
 def test_a_run_with_nothing_scored_still_has_a_report(run_suite):
     outcome, report = run_suite(SAMPLES[-1:])
     assert "INCOMPLETE" in outcome.stdout

@@ -40,8 +40,9 @@ def test_errors_and_unscored_answers_are_counted_and_never_averaged():
     assert advice_of(summary)["error"]["examples"] == [at(2)]
 
 
-def test_nothing_scored_gives_no_number():
-    summary = summary_of([{"status": "error"}] * 2)
+@pytest.mark.parametrize("errors", [0, 2])
+def test_nothing_scored_gives_no_number(errors):
+    summary = summary_of([{"status": "error"}] * errors)
     assert [summary["scores"]["overall"][key] for key in ("mean", "low", "min")] == [None] * 3
     assert (summary["latency"], summary["cost"], summary["tokens"]["input"]) == (None, None, None)
     assert summary["weakest"] == {"scorers": [], "slices": []}
