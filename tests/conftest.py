@@ -7,7 +7,10 @@ from hypothesis import settings
 from evalcore.settings.project import find_project
 from evalcore.store.store import Store
 from tests.support.command import run_evalcore
+from tests.support.endpoint import Endpoint
 from tests.support.postgres import PostgresServer
+
+pytest_plugins = ["tests.support.browser", "tests.support.prefect_server", "tests.support.site"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -47,6 +50,13 @@ def any_store(request, project, monkeypatch):
         monkeypatch.setenv("EVALCORE_DATABASE_URL", server.new_database())
     with Store.open(project) as opened:
         yield opened
+
+
+@pytest.fixture
+def endpoint():
+    """A scripted model endpoint that echoes until its `script` is replaced."""
+    with Endpoint() as server:
+        yield server
 
 
 @pytest.fixture

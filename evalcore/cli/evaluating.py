@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from evalcore.cli.engine import choose_engine, engine_option
-from evalcore.cli.output import json_option, note, print_json
+from evalcore.cli.output import OUTPUT_FILE, json_option, note, print_json
 
 if TYPE_CHECKING:
     from evalcore.runs.manifest import RunOptions
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from evalcore.settings.project import Project
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-_OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 def gate_and_output_options(command: Command) -> Command:
@@ -27,8 +26,8 @@ def gate_and_output_options(command: Command) -> Command:
             "--baseline", metavar="RUN|FILE", help="Compare with this, not the pinned baseline."
         ),
         click.option("--no-baseline", is_flag=True, help="Compare with nothing, and pin nothing."),
-        click.option("--junit", type=_OUTPUT_FILE, help="Also write JUnit XML here."),
-        click.option("--markdown", type=_OUTPUT_FILE, help="Also write the Markdown summary here."),
+        click.option("--junit", type=OUTPUT_FILE, help="Also write JUnit XML here."),
+        click.option("--markdown", type=OUTPUT_FILE, help="Also write the Markdown summary here."),
         engine_option,
         json_option,
     ]

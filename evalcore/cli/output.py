@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from evalcore.settings.project import Project
     from evalcore.store.store import Store
 
+OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 _WANTS_JSON = "evalcore.json"
 
 

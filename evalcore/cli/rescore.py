@@ -7,7 +7,6 @@ import click
 
 from evalcore.cli.evaluating import evaluate_and_exit, gate_and_output_options
 from evalcore.cli.output import open_project
-from evalcore.cli.run import find_suite
 
 
 @click.command("rescore")
@@ -31,7 +30,7 @@ def command(
 
     with open_project() as (project, store):
         source = find_run(store, run)
-    scorers_from = load_suite(find_suite(project, suite)) if suite else None
+    scorers_from = load_suite(project.find_file("suites", suite)) if suite else None
     planned, options = plan_rescore(source, scorers_from, RunOptions(**chosen))
     evaluate_and_exit(
         project, planned, options, engine=engine, as_json=as_json, junit=junit, markdown=markdown

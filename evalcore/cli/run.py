@@ -1,16 +1,12 @@
 """evalcore run"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from evalcore.cli.evaluating import evaluate_and_exit, gate_and_output_options
 from evalcore.cli.output import print_json
-from evalcore.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    from evalcore.settings.project import Project
 
 
 @click.command("run")
@@ -35,7 +31,7 @@ def command(
     from evalcore.settings.project import find_project
 
     project, options = find_project(), RunOptions(**chosen)
-    path = find_suite(project, suite)
+    path = project.find_file("suites", suite)
     if not dry_run:
         evaluate_and_exit(
             project, path, options, engine=engine, as_json=as_json, junit=junit, markdown=markdown
@@ -46,16 +42,6 @@ def command(
 
     estimate = estimate_run(make_job(project, path, options))
     (print_json if as_json else _print_estimate)(estimate)
-
-
-def find_suite(project: "Project", name: str) -> Path:
-    if Path(name).is_file():
-        return Path(name)
-    known = {path.stem: path for path in project.files("suites")}
-    if name in known:
-        return known[name]
-    hint = suggest(Path(name).stem, known) if known else "`evalcore init` writes an example."
-    raise InputError(f"There is no suite file {name}. {hint}")
 
 
 def _print_estimate(estimate: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ import random
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from evalcore.errors import EvalcoreError, IncompleteError, InputError
 from evalcore.models.faults import Fault, FaultKind, Rejection
@@ -68,31 +68,34 @@ class Caller:
         self, calls: Sequence[Call[T]], save: Save[T] | None, stop: asyncio.Future[Exception]
     ) -> list[T | Rejection]:
         """Return each call's result. Raise what dooms them all, after saving what arrived."""
-        batch: _Batch[T] = _Batch(len(calls), save)
-        tasks = [asyncio.create_task(self._call(call, batch, at)) for at, call in enumerate(calls)]
+        results: _Results[T] = _Results(len(calls), save)
+        tasks = [
+            asyncio.create_task(self._call(call, results, at)) for at, call in enumerate(calls)
+        ]
         try:
-            await asyncio.wait([batch.ended, stop], return_when=asyncio.FIRST_COMPLETED)
-            if not batch.ended.done():
-                batch.end(stop.result())
-            if error := batch.ended.result():
+            endings: list[asyncio.Future[Any]] = [results.ended, stop]
+            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+            if not results.ended.done():
+                results.end(stop.result())
+            if error := results.ended.result():
                 for task in tasks:
-                    if task not in batch.in_flight:
+                    if task not in results.in_flight:
                         task.cancel()
                 await asyncio.wait(tasks, timeout=_GRACE_SECONDS)
-                batch.flush()
+                results.flush()
                 if isinstance(error, EvalcoreError):
                     error.args = (self._redact(str(error)),)
                 raise error
-            return [batch.results[at] for at in range(len(calls))]
+            return [results.by_position[at] for at in range(len(calls))]
         finally:
             for task in tasks:
                 task.cancel()
 
-    async def _call(self, call: Call[T], batch: "_Batch[T]", position: int) -> None:
+    async def _call(self, call: Call[T], results: "_Results[T]", position: int) -> None:
         try:
             used, successes_seen = 0, self.limiter.successes
             tries = 0
-            while fault := await self._attempt(call, batch, position, first_try=not tries):
+            while fault := await self._attempt(call, results, position, first_try=not tries):
                 tries += 1
                 # Being turned away is no mark against a call while others get through.
                 if fault.kind is FaultKind.REFUSED and self.limiter.successes > successes_seen:
@@ -102,16 +105,16 @@ class Caller:
                     raise IncompleteError(f"{self.service} is not answering: {fault.message}")
                 if used > self.limits.retries:
                     after = f" (after {tries} attempts)" if tries > 1 else ""
-                    batch.keep(position, Rejection(self._redact(fault.message) + after))
+                    results.keep(position, Rejection(self._redact(fault.message) + after))
                     return
-                if batch.ended.done():
+                if results.ended.done():
                     return
                 await self._back_off(fault, used)
         except Exception as error:
-            batch.end(error)
+            results.end(error)
 
     async def _attempt(
-        self, call: Call[T], batch: "_Batch[T]", position: int, *, first_try: bool
+        self, call: Call[T], results: "_Results[T]", position: int, *, first_try: bool
     ) -> Fault | None:
         counted = self.meter.capped or self.limiter.counts_tokens
         estimate = call.estimate() if call.estimate and counted else Spend()
@@ -120,9 +123,9 @@ class Caller:
         try:
             if call.estimate and self.meter.capped:
                 reserved = await self._reserve(call.estimate)
-            if batch.ended.done():
+            if results.ended.done():
                 return None
-            batch.in_flight.add(task)
+            results.in_flight.add(task)
             try:
                 async with asyncio.timeout(self.limits.timeout):
                     outcome = await call.attempt()
@@ -130,7 +133,7 @@ class Caller:
                 message = f"no complete reply within the `timeout` of {self.limits.timeout:g} s"
                 raise Fault(FaultKind.TIMEOUT, message) from None
             # Kept before the turn ends: the save then runs before the next call is sent.
-            batch.keep(position, outcome.value)
+            results.keep(position, outcome.value)
             self.proven = True
             tokens = outcome.spend.tokens if outcome.spend else 0
             self.limiter.succeeded(turn, outcome.seconds, tokens, outcome.headers)
@@ -140,10 +143,10 @@ class Caller:
             self.limiter.failed(fault, first_try=first_try)
             return fault
         except Rejection as rejection:
-            self._note_rejection(rejection, batch.size)
-            batch.keep(position, rejection)
+            self._note_rejection(rejection, results.size)
+            results.keep(position, rejection)
         finally:
-            batch.in_flight.discard(task)
+            results.in_flight.discard(task)
             if reserved:
                 self.meter.release(reserved)
             self.limiter.leave(turn)
@@ -155,11 +158,11 @@ class Caller:
             await asyncio.sleep(0.02)
         return likely
 
-    def _note_rejection(self, rejection: Rejection, batch_size: int) -> None:
+    def _note_rejection(self, rejection: Rejection, expected: int) -> None:
         rejection.message = self._redact(rejection.message)
         if not (rejection.particular or self.proven):
             self._rejections += 1
-            if self._rejections >= min(_REJECTIONS_BEFORE_DOUBT, batch_size):
+            if self._rejections >= min(_REJECTIONS_BEFORE_DOUBT, expected):
                 raise InputError(
                     f"{self.service} rejects every request ({rejection.message}). "
                     "Check its address and settings."
@@ -188,12 +191,12 @@ class Caller:
         return message
 
 
-class _Batch(Generic[T]):
+class _Results(Generic[T]):
     """Collects results, and saves together those that arrive in one turn of the event loop."""
 
     def __init__(self, size: int, save: Save[T] | None) -> None:
         self.size = size
-        self.results: dict[int, T | Rejection] = {}
+        self.by_position: dict[int, T | Rejection] = {}
         self.in_flight: set[asyncio.Task[None] | None] = set()
         self.ended: asyncio.Future[Exception | None] = asyncio.Future()
         self._save = save
@@ -212,8 +215,8 @@ class _Batch(Generic[T]):
                 self._save(arrived)
         except Exception as error:
             self.end(error)
-        self.results.update(arrived)
-        if len(self.results) == self.size:
+        self.by_position.update(arrived)
+        if len(self.by_position) == self.size:
             self.end(None)
 
     def end(self, error: Exception | None) -> None:

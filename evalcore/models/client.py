@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.errors import IncompleteError
+from evalcore.models.billing import Billing
 from evalcore.models.caller import Call, Outcome
-from evalcore.models.completions import Completion, read_response, token_count
+from evalcore.models.completions import read_response, token_count
 from evalcore.models.faults import Fault, FaultKind, Rejection, classify
 from evalcore.models.meter import Spend
 from evalcore.models.prices import Tariff, estimate_tokens
@@ -43,8 +44,7 @@ class ModelClient:
         self._sdk = Sdk(endpoint, gateway.wire)
         secrets = list(filter(None, [endpoint.key()]))
         self.caller = gateway.caller(f"{endpoint.model} at {self._url}", endpoint, secrets)
-        self._usual_output = 0.0
-        self._input_per_estimate = 1.0
+        self.billing = Billing(self.tariff, budgeted=gateway.meter.capped)
         gateway.meter.require_price(endpoint.model, lambda: self.tariff.known)
 
     def body(self, request: Body) -> Body:
@@ -60,14 +60,24 @@ class ModelClient:
         *,
         cache: Cache | None = None,
         save: SaveReplies | None = None,
+        keys: Sequence[str] | None = None,
     ) -> list[Reply]:
-        """Return a reply for each request. `save` gets them, by position, as they arrive."""
+        """Return a reply for each request.
+
+        Without a cache, `save` gets the replies as they arrive. With one, they are kept under
+        `keys`, by default a digest of each request.
+        """
         bodies = [self.body(request) for request in requests]
         if cache is None:
             return self._ask(bodies, save)
-        keys = [content_key("chat", self._url, body) for body in bodies]
+        keys = keys or [content_key("chat", self._url, body) for body in bodies]
         known = {key: Reply.decode(value) for key, value in cache.get(keys).items()}
         missing = {key: body for key, body in zip(keys, bodies, strict=True) if key not in known}
+        if self.endpoint.batch and self._gateway.run and missing:
+            from evalcore.models.batches import BatchRunner
+
+            known |= BatchRunner(self, self._gateway, cache, self._gateway.run).ask(missing)
+            missing = {}
         order = list(missing)
 
         def remember(arrived: list[tuple[int, Reply]]) -> None:
@@ -93,12 +103,13 @@ class ModelClient:
 
     def _ask(self, bodies: list[Body], save: SaveReplies | None) -> list[Reply]:
         calls = [
-            Call(partial(self._complete, body), partial(self._estimate, body)) for body in bodies
+            Call(partial(self._complete, body), partial(self.billing.estimate, body))
+            for body in bodies
         ]
         return self._gateway.ask_all(self.caller, calls, save)
 
     async def _post(self, path: str, body: Body) -> Response:
-        response = await self._sdk.post(path, body)
+        response = await self._sdk.send("post", path, body=body)
         if response.status >= 300:
             optional = sorted(body.keys() - {"model", "messages", "input"}, key=len, reverse=True)
             raise classify(
@@ -114,28 +125,8 @@ class ModelClient:
         response = await self._post("/chat/completions", body)
         completion = read_response(response)
         completion.reply.latency = response.seconds
-        spend = self._charge(body, completion)
+        spend = self.billing.charge(body, completion)
         return Outcome(completion.reply, response.seconds, spend, response.headers)
-
-    def _charge(self, body: Body, completion: Completion) -> Spend:
-        """Price a reply. Budgets count an estimate where the endpoint reports no usage."""
-        reply = completion.reply
-        sent, received = reply.input_tokens, reply.output_tokens
-        if sent is None or received is None:
-            sent, received = estimate_tokens(body), estimate_tokens([reply.output, reply.reasoning])
-        elif self._gateway.meter.capped:
-            self._input_per_estimate = sent / estimate_tokens(body)
-        cost = self.tariff.cost(sent, received, completion.cached_tokens)
-        if reply.input_tokens is not None and reply.output_tokens is not None:
-            reply.cost = cost
-        # Quick to rise and slow to fall, so that reservations err on the safe side.
-        self._usual_output = max(received, 0.95 * self._usual_output)
-        return Spend.of_call(sent + received, cost)
-
-    def _estimate(self, body: Body) -> Spend:
-        sent = round(estimate_tokens(body) * self._input_per_estimate)
-        received = round(self._usual_output)
-        return Spend.of_call(sent + received, self.tariff.cost(sent, received))
 
     def _for_texts(
         self,
@@ -163,7 +154,7 @@ class ModelClient:
                         cache.put(fresh)
 
         calls = [
-            Call(partial(self._post_texts, path, body, read), partial(self._estimate, body))
+            Call(partial(self._post_texts, path, body, read), partial(self.billing.estimate, body))
             for body in bodies
         ]
         for result in self._gateway.call_all(self.caller, calls, remember):

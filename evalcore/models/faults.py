@@ -10,6 +10,7 @@ from enum import Enum, auto
 from typing import Any
 
 from evalcore.errors import IncompleteError, InputError
+from evalcore.models.reply import Reply
 
 LONGEST_WAIT = 120.0
 _BILLING_CODES = {
@@ -53,6 +54,9 @@ class Rejection(Exception):
     filtered: bool = False
     particular: bool = True
     """Known to be about this request alone, so it casts no doubt on the settings."""
+
+    def as_reply(self) -> Reply:
+        return Reply("", "filtered", self.message) if self.filtered else Reply.failure(self.message)
 
 
 class RejectedParameterError(InputError):

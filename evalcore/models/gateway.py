@@ -31,6 +31,8 @@ class Gateway:
         self.meter = meter or Meter()
         self.activity = Activity()
         self.stopped: Exception | None = None
+        self.run: str | None = None
+        """The run that calls belong to. Only a run can be resumed, so only a run sends batches."""
         self._limiters: dict[str, Limiter] = {}
         self._clients: dict[str, ModelClient] = {}
         self._lock = threading.RLock()
@@ -123,8 +125,4 @@ class Gateway:
 
 
 def _as_reply(result: Reply | Rejection) -> Reply:
-    if isinstance(result, Reply):
-        return result
-    return (
-        Reply("", "filtered", result.message) if result.filtered else Reply.failure(result.message)
-    )
+    return result if isinstance(result, Reply) else result.as_reply()

@@ -44,6 +44,10 @@ class Spend:
     def of_call(cls, tokens: int, usd: float | None) -> Self:
         return cls(1, tokens, usd or 0.0, int(usd is None))
 
+    def per_call(self) -> "Spend":
+        calls = max(1, self.calls)
+        return Spend(1, self.tokens // calls, self.usd / calls)
+
     @property
     def cost(self) -> float | None:
         """US dollars, or None if any call had no known price."""
@@ -115,12 +119,16 @@ class Meter:
                 )
 
     def reserve(self, estimate: Spend, *, alone: bool = False) -> bool:
-        """Claim room for a call. False means: ask again when calls in flight have settled."""
+        """Claim room for a call. False means: ask again when calls in flight have settled.
+
+        `alone` is for a call whose estimate rests on no reply yet.
+        """
         with self._lock:
             if alone and self._reserved.calls:
                 return False
             for account in self._accounts:
-                if cap := account.overrun(self._reserved + estimate):
+                usual = account.spent.per_call() if alone else estimate
+                if cap := account.overrun(self._reserved + estimate) or account.overrun(usual):
                     if self._reserved.calls:
                         return False
                     raise BudgetSpentError(
@@ -154,7 +162,9 @@ class Meter:
             with self._store.write() as connection:
                 for account, key in stored:
                     insert = self._store.insert(spend).values(account=key, **added)
-                    connection.execute(insert.on_conflict_do_update(["account"], set_=totals))
+                    connection.execute(
+                        insert.on_conflict_do_update(index_elements=["account"], set_=totals)
+                    )
                     query = select(*(spend.c[name] for name in added)).where(spend.c.account == key)
                     account.spent = Spend(*connection.execute(query).one())
             self._unsaved = Spend()

@@ -14,7 +14,7 @@ from evalcore.settings.endpoint import OPENAI_URL, Endpoint
 
 # The SDK insists on a key; servers that need none ignore this one.
 _NO_KEY = "none"
-_SDK_HEADERS = ("accept", "content-type", "user-agent", "authorization", "api-key")
+_PLAIN_HEADERS = ("accept", "content-type", "user-agent")
 _NO_STREAM = httpx2.ByteStream(b"")
 
 
@@ -25,10 +25,10 @@ class _Failed(openai.OpenAIError):
 class _WireClient(httpx2.AsyncClient):
     """Skips httpx's header merging, cookies and redirects, which cost more than the call itself."""
 
-    def __init__(self, wire: Wire, *, ambient_headers: bool, max_bytes: int) -> None:
+    def __init__(self, wire: Wire, only_credential: tuple[str, str] | None, max_bytes: int) -> None:
         super().__init__(transport=httpx2.AsyncBaseTransport(), trust_env=False)
         self._wire = wire
-        self._ambient_headers = ambient_headers
+        self._only_credential = only_credential
         self._max_bytes = max_bytes
 
     def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
@@ -37,11 +37,10 @@ class _WireClient(httpx2.AsyncClient):
             built = super().build_request(method, url, **parts)
             headers, content = built.headers.multi_items(), built.read()
         checked, address = _parse_url(str(url), parts.get("params"))
-        kept = [
-            (name, value)
-            for name, value in headers
-            if name in _SDK_HEADERS or (self._ambient_headers and name != "accept-encoding")
-        ]
+        if self._only_credential:
+            kept = [self._only_credential, *(each for each in headers if each[0] in _PLAIN_HEADERS)]
+        else:
+            kept = [each for each in headers if each[0] != "accept-encoding"]
         extensions = {"exchange": (method.upper(), address, kept, content or None)}
         return httpx2.Request(method, checked, stream=_NO_STREAM, extensions=extensions)
 
@@ -66,17 +65,16 @@ class Sdk:
         url, key = endpoint.url(), endpoint.key() or _NO_KEY
         # OPENAI_ORG_ID, OPENAI_CUSTOM_HEADERS and the like go only where OPENAI_API_KEY would.
         ambient = url in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/"))
+        own_key = ("api-key", key) if endpoint.api_version else ("authorization", f"Bearer {key}")
         shared: dict[str, Any] = {
             "api_key": key,
             "max_retries": 0,
-            "http_client": _WireClient(wire, ambient_headers=ambient, max_bytes=max_bytes),
-            "default_headers": {} if ambient else {"Authorization": f"Bearer {key}"},
+            "http_client": _WireClient(wire, None if ambient else own_key, max_bytes),
         }
         self._client: openai.AsyncOpenAI
         # A whole address saves the SDK two URL parses a call, but Azure's client routes by path.
         self._prefix = "" if endpoint.api_version else url
         if endpoint.api_version:
-            shared["default_headers"] = {} if ambient else {"api-key": key}
             base_url = url if urlsplit(url).path.strip("/") else f"{url}/openai"
             self._client = openai.AsyncAzureOpenAI(
                 base_url=base_url, api_version=endpoint.api_version, **shared
@@ -84,17 +82,11 @@ class Sdk:
         else:
             self._client = openai.AsyncOpenAI(base_url=url, **shared)
 
-    async def post(self, path: str, body: dict[str, Any], **options: Any) -> Response:
+    async def send(self, method: str, path: str, **options: Any) -> Response:
+        call = self._client.post if method == "post" else self._client.get
         try:
-            return _unwrap(
-                await self._client.post(
-                    self._prefix + path, cast_to=httpx2.Response, body=body, **options
-                )
-            )
+            carrier = await call(self._prefix + path, cast_to=httpx2.Response, **options)
         except _Failed as failed:
             raise failed.__cause__ or failed from None
-
-
-def _unwrap(carrier: httpx2.Response) -> Response:
-    response: Response = carrier.extensions["response"]
-    return response
+        response: Response = carrier.extensions["response"]
+        return response

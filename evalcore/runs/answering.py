@@ -1,18 +1,16 @@
 """The steps that each chunk goes through: get its answers, then score them."""
 
-from collections.abc import Sequence
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.errors import IncompleteError
-from evalcore.models.reply import Reply, SaveReplies
+from evalcore.models.reply import Reply
 from evalcore.runs.job import Chunk, Handled, Job
 from evalcore.runs.journal import Journal
 from evalcore.runs.results import dataset_columns, join_replies, with_columns
 from evalcore.runs.session import Session, session_of
 from evalcore.store import files
-from evalcore.targets.base import Target, to_samples
+from evalcore.targets.base import Sample, Target, to_samples
 from evalcore.targets.recorded import recorded_replies
 
 
@@ -37,7 +35,10 @@ def invoke(job: Job, chunk: Chunk) -> Handled:
     save([])
     stopped = None
     try:
-        ask(session.target, files.read_parquet(chunk.samples), missing, save)
+        if missing:
+            samples = samples_for(session.target, files.read_parquet(chunk.samples).take(missing))
+            keys = [f"{chunk.run}-{chunk.first + row}" for row in missing]
+            session.target.ask_for_run(samples, save, keys=keys)
     except IncompleteError as error:
         session.gateway.stop(error)
         stopped = str(error)
@@ -46,10 +47,8 @@ def invoke(job: Job, chunk: Chunk) -> Handled:
     return Handled(chunk.replies, stopped)
 
 
-def ask(target: Target, asked: pa.Table, rows: Sequence[int], save: SaveReplies) -> None:
-    columns = target.columns(dataset_columns(asked))
-    if rows:
-        target.ask(to_samples(asked.select(columns).take(list(rows))), save)
+def samples_for(target: Target, asked: pa.Table) -> list[Sample]:
+    return to_samples(asked.select(target.columns(dataset_columns(asked))))
 
 
 def _publish_recorded(session: Session, chunk: Chunk) -> str:

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from evalcore.runs.job import Job
 from evalcore.runs.results import PLACE
-from evalcore.settings.targets import ModelTarget, RecordedTarget
+from evalcore.settings.endpoint import Endpoint, Limits
+from evalcore.settings.targets import RecordedTarget
 from evalcore.store import files
 
 _FEWEST_ROWS = 64
@@ -16,25 +17,36 @@ _MOST_ASKED_ROWS = 1000
 _MOST_RECORDED_ROWS = 5000
 _FIRST_EARLY_STOP_SAMPLES = 50
 _OVERLAP = 4
+_BATCH_ROWS = 10_000
+_BATCHES_AT_ONCE = 10
 
 
 def overlap(job: Job) -> int:
-    target = job.suite.target
-    if job.options.early_stop or isinstance(target, RecordedTarget):
+    if job.options.early_stop or (
+        isinstance(job.suite.target, RecordedTarget) and not _batched(job)
+    ):
         return 2
-    concurrency = target.concurrency if isinstance(target, ModelTarget) else None
-    return _OVERLAP + (concurrency or 0) // _MOST_ASKED_ROWS
+    concurrency = job.suite.target.concurrency if isinstance(job.suite.target, Limits) else None
+    return _BATCHES_AT_ONCE if _batched(job) else _OVERLAP + (concurrency or 0) // _MOST_ASKED_ROWS
+
+
+def cuts(job: Job) -> str:
+    """Name the way of cutting. A run can be resumed only by one that cuts alike."""
+    return "shuffled" if job.options.early_stop else "batches" if _batched(job) else "plain"
+
+
+def _batched(job: Job) -> bool:
+    endpoints = (job.suite.target, job.suite.judge or job.project.settings.judge)
+    return any(isinstance(endpoint, Endpoint) and endpoint.batch for endpoint in endpoints)
 
 
 def sample_chunks(job: Job, location: str, samples: int) -> Iterator[pa.Table]:
-    """Yield the first `samples` of a snapshot in chunks.
-
-    The cuts depend on nothing that may change before a run is resumed.
-    """
+    """Yield the first `samples` of a snapshot in chunks."""
     if job.options.early_stop:
         return _shuffled(files.read_parquet(location).slice(0, samples))
     most = _MOST_RECORDED_ROWS if isinstance(job.suite.target, RecordedTarget) else _MOST_ASKED_ROWS
     rows = min(most, max(_FEWEST_ROWS, -(-samples * job.suite.repeats // _OVERLAP)))
+    rows = _BATCH_ROWS if _batched(job) else rows
     return _in_order(location, samples, max(1, rows // job.suite.repeats))
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.models.reply import Reply
-from evalcore.runs.answering import ask
+from evalcore.runs.answering import samples_for
 from evalcore.runs.gate import decide
 from evalcore.runs.job import Job
 from evalcore.runs.ownership import finish_run
@@ -43,13 +43,19 @@ def gate(job: Job, run_id: str, results: str, stopped: str | None) -> str:
     """Decide the verdict and write summary.json. Return the verdict."""
     session = session_of(job)
     run = find_run(session.store, run_id)
-    statistics = summarize(results, run.manifest.scorers, job.suite.report)
+    statistics = summarize(
+        results,
+        run.manifest.scorers,
+        job.suite.report,
+        columns=job.suite.gate.slices,
+        floors=job.suite.gate.min,
+    )
     decision = decide(
         session.store,
         run,
         statistics,
         stopped=stopped,
-        ask_again=session.target and partial(_ask_again, session, session.target, run),
+        ask_again=partial(_ask_again, session, session.target, run) if session.target else None,
         rescore=session.panel.score,
     )
     session.meter.sync()
@@ -99,7 +105,7 @@ def _ask_again(session: Session, target: Target, run: Run, ids: list[str]) -> pa
         batches = [batch.filter(pc.is_in(batch["id"], wanted)) for batch in snapshot.iter_batches()]
     asked = with_repeats(pa.Table.from_batches(batches), None, 1)
     replies: dict[int, Reply] = {}
-    ask(target, asked, range(asked.num_rows), replies.update)
+    target.ask(samples_for(target, asked), replies.update)
     return session.panel.score(
         join_replies(asked, to_table([replies[row] for row in sorted(replies)]))
     )

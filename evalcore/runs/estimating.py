@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from evalcore.models.billing import BATCH_PRICE_SHARE
 from evalcore.models.prices import Tariff, estimate_tokens
 from evalcore.models.reply import Reply
 from evalcore.runs.job import Job
@@ -43,6 +44,7 @@ class _Tally:
         if isinstance(endpoint, Endpoint) and self.calls:
             usual = round(self.input_tokens / self.calls), round(self.output_tokens / self.calls)
             cost = Tariff(endpoint).cost(*usual)
+            cost = cost * BATCH_PRICE_SHARE if cost and endpoint.batch else cost
         figures = {name: round(value) for name, value in vars(self).items()}
         return figures | {"cost": 0.0 if not self.calls else cost and cost * self.calls}
 

@@ -2,11 +2,11 @@
 
 import logging
 
-from evalcore.runs.chunking import overlap
+from evalcore.runs.chunking import cuts, overlap
 from evalcore.runs.job import Chunk, Job, Plan
 from evalcore.runs.journal import count_answers
 from evalcore.runs.manifest import Manifest, Source
-from evalcore.runs.ownership import resume_run, spend_account, start_run
+from evalcore.runs.ownership import resume_run, start_run
 from evalcore.runs.provenance import git_commit, package_versions, read_sources, target_key
 from evalcore.runs.records import Run, find_run
 from evalcore.runs.requests import Requests, prepare_requests
@@ -32,9 +32,8 @@ def load(job: Job) -> Plan:
         session.target.check()
 
     asked = digests or (requests.dataset.version, requests.samples, key)
-    resume_key = content_key(job.suite.name, asked, job.suite.repeats, options.early_stop)
+    resume_key = content_key(job.suite.name, asked, job.suite.repeats, cuts(job))
     run, resumed = _claim(session, key, resume_key)
-    session.meter.keep_as(spend_account(run.id))
     files.write_bytes(
         run.manifest_file, _manifest(run, requests, sources).model_dump_json(indent=2).encode()
     )
@@ -67,14 +66,14 @@ def load(job: Job) -> Plan:
 
 def _claim(session: Session, key: str, resume_key: str) -> tuple[Run, bool]:
     store, job = session.store, session.job
-    if session.owned_run:  # This step is being retried.
-        return find_run(store, session.owned_run), session.resumed
+    if session.gateway.run:  # This step is being retried.
+        return find_run(store, session.gateway.run), session.resumed
     run = None if job.options.fresh else resume_run(store, job, resume_key, session.resources)
     session.resumed = run is not None
     run = run or start_run(
         store, job, target_key=key, resume_key=resume_key, locks=session.resources
     )
-    session.owned_run = run.id
+    session.work_for(run.id)
     return run, session.resumed
 
 
@@ -87,8 +86,7 @@ def _manifest(run: Run, requests: Requests, sources: dict[str, Source]) -> Manif
         started=run.started,
         suite_name=suite.name,
         suite_file=job.suite_file and str(job.suite_file),
-        # A heartbeat address is as good as a key to whoever holds it.
-        suite=suite.model_dump(mode="json", exclude={"heartbeat_url"}),
+        suite=suite.model_dump(mode="json"),
         options=job.options,
         dataset=requests.dataset,
         scorers=session.panel.descriptions,

@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, exists, insert, select, update
 
 from evalcore.runs.job import Job
 from evalcore.runs.records import Run, Verdict, find_run, lock_name
 from evalcore.store import files
 from evalcore.store.locks import LockBusyError
-from evalcore.store.schema.calls import spend
+from evalcore.store.schema.calls import batches, spend
 from evalcore.store.schema.runs import runs
 from evalcore.store.store import Store
 
@@ -25,16 +25,21 @@ def spend_account(run_id: str) -> str:
 
 def resume_run(store: Store, job: Job, resume_key: str, locks: ExitStack) -> Run | None:
     """Take over the newest run of these requests, if it is unfinished and its owner is gone."""
+    # A batch has been paid for, so its run is taken over at any age and on any occasion.
+    has_batch = exists().where(batches.c.run == runs.c.id)
+    same_occasion = (runs.c.trigger == job.options.trigger) & runs.c.occasion.is_not_distinct_from(
+        job.options.occasion
+    )
     newest = (
-        select(runs.c.id, runs.c.resumable, runs.c.updated)
-        .where(runs.c.resume_key == resume_key, runs.c.trigger == job.options.trigger)
-        .where(runs.c.occasion.is_not_distinct_from(job.options.occasion))
+        select(runs.c.id, runs.c.resumable, runs.c.updated, has_batch.label("has_batch"))
+        .where(runs.c.resume_key == resume_key, same_occasion | has_batch)
         .order_by(runs.c.started.desc())
     )
     with store.read() as connection:
         candidates = connection.execute(newest.limit(10)).all()
     for candidate in candidates:
-        if not candidate.resumable or datetime.now(UTC) - candidate.updated > RESUMABLE_FOR:
+        stale = datetime.now(UTC) - candidate.updated > RESUMABLE_FOR and not candidate.has_batch
+        if stale or not candidate.resumable:
             return None
         with ExitStack() as attempt:
             try:
@@ -82,7 +87,9 @@ def finish_run(
         connection.execute(
             update(runs).where(runs.c.id == run.id).values(finished=datetime.now(UTC), **values)
         )
-    files.remove(run.work if not resumable else f"{run.work}/scored")
+        connection.execute(delete(batches).where(batches.c.run == run.id, batches.c.collected))
+    with store.lock(store.DELETING):
+        files.remove(f"{run.work}/scored" if resumable else run.work)
 
 
 def delete_run(store: Store, run: Run) -> None:
@@ -90,4 +97,5 @@ def delete_run(store: Store, run: Run) -> None:
     with store.write() as connection:
         connection.execute(delete(runs).where(runs.c.id == run.id))
         connection.execute(delete(spend).where(spend.c.account == spend_account(run.id)))
+        connection.execute(delete(batches).where(batches.c.run == run.id, batches.c.collected))
     files.remove(run.folder)

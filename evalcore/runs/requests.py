@@ -11,7 +11,7 @@ from evalcore.datasets.snapshots import snapshot
 from evalcore.errors import InputError
 from evalcore.models.faults import Rejection
 from evalcore.runs.chunking import sample_chunks
-from evalcore.runs.gate import preflight
+from evalcore.runs.gate import check_slices, preflight
 from evalcore.runs.manifest import DatasetUsed
 from evalcore.runs.records import find_run
 from evalcore.runs.session import Session
@@ -79,6 +79,7 @@ def prepare_requests(session: Session) -> Requests:
             )
     with files.open_parquet(store.location(dataset.snapshot)) as stored:
         available = stored.schema_arrow.names
-    check_report_settings(job.suite.report, scorers, available)
+    check_slices(job.suite, available)
+    check_report_settings(job.suite.report, scorers)
     samples = min(dataset.samples, job.options.limit or dataset.samples)
     return Requests(session, dataset, samples, target.columns(available) if target else [])

@@ -7,6 +7,7 @@ from functools import cached_property
 from evalcore.models.gateway import Gateway
 from evalcore.models.meter import Meter
 from evalcore.runs.job import Job
+from evalcore.runs.ownership import spend_account
 from evalcore.runs.progress import RunProgress
 from evalcore.scorers.panel import Panel
 from evalcore.store.cache import Cache
@@ -31,15 +32,19 @@ class Session:
         self.gateway = self.resources.enter_context(Gateway(self.meter))
         self.progress = progress or RunProgress()
         self.progress.meter, self.progress.activity = self.meter, self.gateway.activity
-        self.owned_run: str | None = None
         self.resumed = False
+
+    def work_for(self, run_id: str) -> None:
+        """Book the calls from now on to this run."""
+        self.gateway.run = run_id
+        self.meter.keep_as(spend_account(run_id))
 
     @cached_property
     def target(self) -> Target | None:
         """None when the answers are recorded, in the dataset or by an earlier run."""
         if self.job.options.answers_from:
             return None
-        return build_target(self.job.suite.target, self.gateway)
+        return build_target(self.job.suite.target, self.gateway, Cache(self.store))
 
     @cached_property
     def panel(self) -> Panel:

@@ -7,16 +7,18 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
 
+from evalcore.errors import InputError, suggest
 from evalcore.settings.base import Settings
 from evalcore.settings.budget import Budget
 from evalcore.settings.endpoint import Url
 from evalcore.settings.events import EventSettings
 from evalcore.settings.feedback import FeedbackSettings
 from evalcore.settings.loading import load_settings
-from evalcore.settings.notify import Channels
+from evalcore.settings.notify import Channels, HeartbeatUrl
 from evalcore.settings.scorers import JudgeSettings
 
 PROJECT_FILE = "evalcore.yaml"
+FileKind = Literal["suites", "monitors", "experiments"]
 
 
 class ProjectSettings(Settings):
@@ -24,7 +26,7 @@ class ProjectSettings(Settings):
     judge: JudgeSettings = Field(default="local", validate_default=True)
     daily_budget: Budget = Field(default_factory=lambda: Budget(tokens=5_000_000))
     notify: Channels = Field(default_factory=list)
-    heartbeat_url: Url | None = None
+    heartbeat_url: HeartbeatUrl | None = None
     public_url: Url | None = None
     events: EventSettings = Field(default_factory=EventSettings)
     feedback: FeedbackSettings = Field(default_factory=FeedbackSettings)
@@ -48,10 +50,20 @@ class Project:
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.settings.timezone)
 
-    def files(self, kind: Literal["suites", "monitors", "experiments"]) -> list[Path]:
+    def files(self, kind: FileKind) -> list[Path]:
         """Return the project's settings files of one kind."""
         paths = (self.folder / kind).glob("[!.]*")
         return sorted(path for path in paths if path.suffix.lower() in (".yaml", ".yml"))
+
+    def find_file(self, kind: FileKind, name: str) -> Path:
+        """Return the file that a command names, by its path or by its name in the kind's folder."""
+        if Path(name).is_file():
+            return Path(name)
+        known = {path.stem: path for path in self.files(kind)}
+        if name in known:
+            return known[name]
+        hint = suggest(Path(name).stem, known) if known else "`evalcore init` writes an example."
+        raise InputError(f"There is no {kind.removesuffix('s')} file {name}. {hint}")
 
 
 def find_project(start: Path | str | None = None) -> Project:

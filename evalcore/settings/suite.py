@@ -9,10 +9,10 @@ from pydantic import Field
 from evalcore.settings.base import LocalPath, Name, OneOrMany, Settings
 from evalcore.settings.budget import Budget
 from evalcore.settings.dataset import DatasetSource
-from evalcore.settings.endpoint import Url
 from evalcore.settings.functions import source_file
 from evalcore.settings.gate import GateSettings
 from evalcore.settings.loading import load_settings
+from evalcore.settings.notify import HeartbeatUrl
 from evalcore.settings.report import ReportSettings
 from evalcore.settings.schedule import Schedule
 from evalcore.settings.scorers import JudgeSettings, Scorers
@@ -34,7 +34,7 @@ class Suite(Settings):
     budget: Budget | None = None
     sweep: SweepSettings | None = None
     schedule: Schedule | None = None
-    heartbeat_url: Url | None = None
+    heartbeat_url: HeartbeatUrl | None = None
     on_change: bool = False
     watch: OneOrMany[LocalPath] = Field(default_factory=list)
 

@@ -51,7 +51,9 @@ class PythonTarget(Versioned):
     def _name_function(self, function: str | Callable[..., Any]) -> str:
         if isinstance(function, str):
             return function
-        return f"{getattr(function, '__module__', '')}:{getattr(function, '__name__', 'callable')}"
+        # In the form that a file would use, so that a stored suite can be read back.
+        name = re.sub(r"\W", "", getattr(function, "__name__", "callable"))
+        return f"{getattr(function, '__module__', None) or '__main__'}:{name}"
 
 
 class HttpApplication(Settings):

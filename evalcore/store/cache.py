@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, select, update
 
 from evalcore.store.schema.calls import cache
 from evalcore.store.store import Store
@@ -49,9 +49,12 @@ class Cache:
         with self.store.write() as connection:
             connection.execute(self.store.insert(cache).on_conflict_do_nothing(), rows)
 
-    def prune(self, unused_since: datetime) -> int:
+    def prune(self, unused_since: datetime, *, dry_run: bool = False) -> int:
+        unused = cache.c.used < unused_since
         with self.store.write() as connection:
-            return connection.execute(delete(cache).where(cache.c.used < unused_since)).rowcount
+            if dry_run:
+                return connection.execute(select(func.count()).where(unused)).scalar_one()
+            return connection.execute(delete(cache).where(unused)).rowcount
 
     def forget_production(self) -> int:
         with self.store.write() as connection:

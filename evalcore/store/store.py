@@ -22,6 +22,9 @@ DATABASE_FILE = "evalcore.db"
 class Store:
     """Safe to share between threads. As a context manager it closes its connections."""
 
+    DELETING = "deleting"
+    """The lock to hold while deleting or rewriting published files, so a backup misses none."""
+
     def __init__(self, root: str | Path, database_url: str | None = None) -> None:
         remote = files.is_remote(str(root))
         self.root = str(root).rstrip("/") if remote else str(Path(root).expanduser().resolve())
@@ -58,6 +61,23 @@ class Store:
                 # Taking the write lock late fails at once if another writer came between.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Yield a connection whose queries all see the same moment."""
+        with self.read() as connection:
+            if self.is_postgres:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            else:
+                connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    def shrink(self) -> None:
+        """Give the space of deleted rows back. PostgreSQL does so by itself."""
+        if not self.is_postgres:
+            with self.read() as connection:
+                connection.exec_driver_sql("VACUUM")
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def insert(self, table: Table) -> sqlite.Insert:
         """Return an INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""

@@ -28,6 +28,12 @@ class Target(ABC):
     def ask(self, samples: Sequence[Sample], save: SaveReplies) -> None:
         """Get a reply for each sample and hand it to `save` as it arrives."""
 
+    def ask_for_run(
+        self, samples: Sequence[Sample], save: SaveReplies, *, keys: Sequence[str]
+    ) -> None:
+        """Like `ask`. `keys` name the answers across restarts, for a target that needs that."""
+        self.ask(samples, save)
+
     def check(self) -> None:  # noqa: B027 (most targets have checked everything when built)
         """Do the slow part of setting up, so that it fails before anything is paid for."""
 

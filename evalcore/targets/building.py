@@ -9,16 +9,17 @@ from evalcore.settings.targets import (
     RecordedTarget,
     TargetSettings,
 )
+from evalcore.store.cache import Cache
 from evalcore.targets.base import Target
 
 
-def build_target(settings: TargetSettings, gateway: Gateway) -> Target | None:
+def build_target(settings: TargetSettings, gateway: Gateway, cache: Cache) -> Target | None:
     """Return the target, having checked its keys and templates, or None if it is recorded."""
     match settings:
         case ModelTarget():
             from evalcore.targets.model import ApiModel
 
-            return ApiModel(settings, gateway)
+            return ApiModel(settings, gateway, cache)
         case LocalTarget():
             from evalcore.targets.local import LocalModel
 

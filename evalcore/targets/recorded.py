@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from evalcore.errors import InputError
 from evalcore.models.completions import answer, read_tool_calls
+from evalcore.tables.reader import Field, matching, read_table
 from evalcore.targets.replies import REPLY_SCHEMA
 
 _FIGURES = ("latency", "first_token", "input_tokens", "output_tokens", "cost", "model")
@@ -16,7 +17,7 @@ def recorded_replies(samples: pa.Table) -> pa.Table:
     """Return the replies, with the latency, tokens and tool calls of any columns so named."""
     rows = samples.num_rows
     columns = {field.name: pa.nulls(rows, field.type) for field in REPLY_SCHEMA}
-    columns |= {name: _figure(samples, name) for name in _FIGURES if name in samples.column_names}
+    columns |= _figures(samples)
     if "tool_calls" in samples.column_names:
         columns["tool_calls"] = pa.array(
             map(_tool_calls, samples["tool_calls"].to_pylist()), pa.string()
@@ -37,12 +38,13 @@ def recorded_replies(samples: pa.Table) -> pa.Table:
     return pa.table(columns, schema=REPLY_SCHEMA)
 
 
-def _figure(samples: pa.Table, name: str) -> pa.ChunkedArray:
-    kind = REPLY_SCHEMA.field(name).type
-    try:
-        return samples[name].cast(kind)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise InputError(f"The dataset's column '{name}' should hold numbers. {error}") from None
+def _figures(samples: pa.Table) -> dict[str, pa.ChunkedArray]:
+    if not matching(samples.column_names, _FIGURES):
+        return {}
+    fields = {name: Field("text" if name == "model" else "number") for name in _FIGURES}
+    source = samples.select(["id", *matching(samples.column_names, _FIGURES)])
+    table = pa.concat_tables(batch.table for batch in read_table(source, fields))
+    return {name: table[name].cast(REPLY_SCHEMA.field(name).type, safe=False) for name in _FIGURES}
 
 
 def _tool_calls(cell: str | None) -> str | None:

@@ -1,6 +1,6 @@
 """What paid calls returned, and what they cost."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Float, LargeBinary, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Float, LargeBinary, Table, Text
 
 from evalcore.store.schema import UtcTime, metadata
 
@@ -21,4 +21,17 @@ spend = Table(
     Column("tokens", BigInteger, nullable=False),
     Column("usd", Float, nullable=False),
     Column("unpriced_calls", BigInteger, nullable=False),
+)
+
+# A row is written before the provider hears of the batch, and lasts until its run is over.
+batches = Table(
+    "batches",
+    metadata,
+    Column("input_file", Text, primary_key=True),
+    Column("service", Text, nullable=False, index=True),
+    Column("run", Text, nullable=False, index=True),
+    Column("created", UtcTime, nullable=False),
+    Column("provider_id", Text),
+    Column("requests", JSON, nullable=False),
+    Column("collected", Boolean, nullable=False),
 )

@@ -1,0 +1,231 @@
+"""Sending chat requests in batches, so that none is lost or submitted twice across restarts."""
+
+import json
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Row, insert, select, update
+
+from evalcore.errors import IncompleteError
+from evalcore.models.batch_api import Batch, BatchApi, GoneError
+from evalcore.models.completions import read_completion
+from evalcore.models.faults import Fault, Rejection, classify
+from evalcore.models.meter import Spend
+from evalcore.models.reply import Reply
+from evalcore.models.wire import parse_json
+from evalcore.store.cache import Cache
+from evalcore.store.schema.calls import batches
+
+if TYPE_CHECKING:
+    from evalcore.models.client import ModelClient
+    from evalcore.models.gateway import Gateway
+
+log = logging.getLogger(__name__)
+Body = dict[str, Any]
+
+MAX_REQUESTS = 50_000
+MAX_BYTES = 190 * 10**6  # The limit is 200 MB.
+_ROUNDS = 3  # Batches that one request may be part of, when earlier ones expire or fail on it.
+_ENDED = ("completed", "failed", "expired", "cancelled")
+_RESULTS_KEPT_FOR = timedelta(days=30)
+
+
+class BatchRunner:
+    """Results go to the cache under their request's key, whichever run collects them."""
+
+    def __init__(self, client: "ModelClient", gateway: "Gateway", cache: Cache, run: str) -> None:
+        self._client = client
+        self._gateway = gateway
+        self._api = BatchApi(client.endpoint, gateway)
+        self._cache = cache
+        self._store = cache.store
+        self._run = run
+        self._service = client.caller.service
+        self._bodies: Mapping[str, Body] = {}
+        self._retriable: dict[str, list[str]] = {}
+        self._final: dict[str, Reply] = {}
+
+    def ask(self, bodies: Mapping[str, Body]) -> dict[str, Reply]:
+        """Return a reply for each key."""
+        self._bodies = bodies
+        replies: dict[str, Reply] = {}
+        while True:
+            # Read before the cache, so that a batch collected meanwhile shows in one of the two.
+            opened = self._open_batches()
+            missing = [key for key in bodies if key not in replies]
+            replies |= {key: Reply.decode(value) for key, value in self._cache.get(missing).items()}
+            replies = self._final | replies
+            missing = [key for key in missing if key not in replies]
+            if not missing:
+                return replies
+            wanted = set(missing)
+            ours = [batch for batch in opened if not wanted.isdisjoint(batch.requests)]
+            for batch in ours:
+                self._wait_for(batch.input_file)
+            if not ours:
+                self._collect_leftovers(opened)
+                self._send(missing)
+
+    def _open_batches(self) -> list[Row[Any]]:
+        query = select(batches).where(batches.c.service == self._service, ~batches.c.collected)
+        with self._store.read() as connection:
+            return list(connection.execute(query))
+
+    def _collect_leftovers(self, opened: list[Row[Any]]) -> None:
+        """Take in what abandoned runs paid for, while the provider still has it."""
+        for batch in opened:
+            if batch.run != self._run and batch.provider_id:
+                with suppress(IncompleteError):
+                    self._advance(batch.input_file)
+
+    def _send(self, keys: list[str]) -> None:
+        """Submit as many requests as the limits and the budget allow, and wait for them."""
+        meter, reserved = self._gateway.meter, Spend()
+        lines: dict[str, bytes] = {}
+        size = 0
+        try:
+            for key in keys[:MAX_REQUESTS]:
+                request = {"custom_id": key, "method": "POST", "url": self._api.path}
+                line = json.dumps(request | {"body": self._bodies[key]}).encode() + b"\n"
+                estimate = self._client.billing.estimate(self._bodies[key], batch=True)
+                if (lines and size + len(line) > MAX_BYTES) or (
+                    meter.capped and not meter.reserve(estimate)
+                ):
+                    break
+                reserved += estimate if meter.capped else Spend()
+                lines[key] = line
+                size += len(line)
+            if lines:
+                self._wait_for(self._submit(lines))
+            else:
+                self._pause(1)  # Other batches hold what is left of the budget.
+        finally:
+            meter.release(reserved)
+
+    def _submit(self, lines: dict[str, bytes]) -> str:
+        input_file, now = self._api.upload(b"".join(lines.values())), datetime.now(UTC)
+        row = {"service": self._service, "run": self._run, "created": now, "collected": False}
+        with self._store.lock(f"batch:{input_file}"):
+            with self._store.write() as connection:
+                connection.execute(
+                    insert(batches).values(input_file=input_file, requests=list(lines), **row)
+                )
+            batch_id = self._api.submit(input_file, now, maybe_submitted=False)
+            self._update(input_file, provider_id=batch_id)
+        log.info(
+            "Submitted batch %s of %s requests. You may stop, and resume the run later.",
+            batch_id,
+            f"{len(lines):,}",
+        )
+        return input_file
+
+    def _wait_for(self, input_file: str) -> None:
+        pause = 0.2
+        while not self._advance(input_file):
+            self._pause(pause)
+            pause = min(60.0, pause * 1.5)
+
+    def _pause(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            if self._gateway.stopped:
+                raise self._gateway.stopped
+            time.sleep(0.1)
+
+    def _advance(self, input_file: str) -> bool:
+        """Take a batch one step further. Return whether it has been collected."""
+        with self._store.lock(f"batch:{input_file}"):
+            with self._store.read() as connection:
+                row = connection.execute(
+                    select(batches).where(batches.c.input_file == input_file)
+                ).first()
+            if row is None or row.collected:
+                return True
+            if row.provider_id is None:
+                self._resubmit(row)
+                return False
+            try:
+                batch = self._api.look_up(row.provider_id)
+                if batch.get("status") not in _ENDED:
+                    return False
+                self._collect(row, batch)
+            except GoneError:
+                # Sooner than that, a wrong key or project is likelier than a deletion.
+                if datetime.now(UTC) - row.created < _RESULTS_KEPT_FOR:
+                    raise
+                self._update(input_file, collected=True)
+            return True
+
+    def _resubmit(self, row: Row[Any]) -> None:
+        """Finish a submission that a crash or a refusal cut short."""
+        if datetime.now(UTC) - row.created > _RESULTS_KEPT_FOR:
+            self._update(row.input_file, collected=True)
+            return
+        batch_id = self._api.submit(row.input_file, row.created, maybe_submitted=True)
+        self._update(row.input_file, provider_id=batch_id)
+
+    def _collect(self, row: Row[Any], batch: Batch) -> None:
+        answered: dict[str, bytes] = {}
+        causes: dict[str, str] = {}
+        fatal: Exception | None = None
+        spent = Spend()
+        for file_id in filter(None, [batch.get("output_file_id"), batch.get("error_file_id")]):
+            for line in filter(bytes.strip, self._api.download(file_id).splitlines()):
+                try:
+                    result = parse_json(line)
+                except (Fault, Rejection):
+                    raise IncompleteError(
+                        f"The results of batch {batch['id']} came damaged."
+                    ) from None
+                key = result["custom_id"]
+                try:
+                    completion = read_completion(self._body_of(result))
+                except Fault as fault:
+                    causes[key] = fault.message
+                except Rejection as rejection:
+                    self._final[key] = rejection.as_reply()
+                except Exception as error:
+                    fatal = error
+                else:
+                    spent += self._client.billing.charge(
+                        self._bodies.get(key, {}), completion, batch=True
+                    )
+                    answered[key] = completion.reply.encode().encode()
+        self._cache.put(answered)
+        self._gateway.meter.add(spent)
+        self._update(row.input_file, collected=True)
+        if self._bodies.keys().isdisjoint(row.requests):
+            return
+        if fatal:
+            raise fatal
+        if batch["status"] in ("failed", "cancelled") and len(answered) < len(row.requests):
+            errors = (batch.get("errors") or {}).get("data") or [{}]
+            cause = errors[0].get("message") or "no cause given"
+            raise IncompleteError(f"Batch {batch['id']} ended as {batch['status']}: {cause}")
+        for key in set(row.requests) - answered.keys() - self._final.keys():
+            self._retriable.setdefault(key, []).append(causes.get(key, f"batch {batch['status']}"))
+            if len(self._retriable[key]) >= _ROUNDS:
+                self._final[key] = Reply.failure(
+                    f"{self._retriable[key][-1]} (in {_ROUNDS} batches)"
+                )
+
+    def _body_of(self, result: dict[str, Any]) -> Any:
+        response = result.get("response") or {
+            "status_code": 500,
+            "body": {"error": result.get("error")},
+        }
+        if response["status_code"] >= 300:
+            sent = self._bodies.get(result["custom_id"], {}).keys() - {"model", "messages"}
+            body = json.dumps(response.get("body")).encode()
+            raise classify(self._service, response["status_code"], {}, body, parameters=sent)
+        return response.get("body")
+
+    def _update(self, input_file: str, **values: Any) -> None:
+        with self._store.write() as connection:
+            connection.execute(
+                update(batches).where(batches.c.input_file == input_file).values(**values)
+            )

@@ -1,0 +1,135 @@
+import json
+import subprocess
+import threading
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from sqlalchemy import update
+
+import evalcore
+from evalcore.models import batches
+from evalcore.store.schema.runs import runs
+from tests.support.batch_api import BatchService, answered
+from tests.support.command import EVALCORE
+from tests.support.endpoint import DROP, completion
+from tests.support.suites import model, write_suite
+
+EXPIRED = {"response": None, "error": {"code": "batch_expired", "message": "Not executed in time"}}
+
+
+@pytest.fixture
+def service(endpoint):
+    endpoint.script = BatchService()
+    return endpoint.script
+
+
+@pytest.fixture
+def suite(endpoint):
+    return write_suite(model(endpoint, batch=True, price={"input": 1000, "output": 2000}), 10)
+
+
+def sizes(service):
+    return [len(requests) for requests in service.submitted]
+
+
+def test_target_and_judge_go_in_batches_at_half_price(endpoint, service):
+    verdict = {
+        "status_code": 200,
+        "body": completion(json.dumps({"accuracy": {"reason": "Same.", "score": 5}})),
+    }
+    service.outcome = lambda requests: (
+        "completed",
+        [
+            {"response": verdict} if each["body"]["model"] == "j" else answered(each)
+            for each in requests
+        ],
+    )
+    target = model(endpoint, batch=True, price={"input": 1000, "output": 2000})
+    suite = write_suite(target, 5, repeats=2, scorers=["accuracy"], judge=target | {"model": "j"})
+    run = evalcore.evaluate(suite)
+    assert run.results.output.tolist() == [f"q{n // 2}" for n in range(10)]
+    assert (run.summary["scores"]["accuracy"]["mean"], sizes(service)) == (1, [10, 5])
+    assert run.summary["spend"]["cost"] == pytest.approx(15 * 0.01)
+    evalcore.evaluate(suite)
+    assert sizes(service) == [10, 5, 10]
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_REQUESTS", 4), ("MAX_BYTES", 800)])
+def test_requests_are_split_within_the_limits(service, suite, monkeypatch, limit, value):
+    monkeypatch.setattr(batches, limit, value)
+    assert evalcore.evaluate(suite).verdict == "passed"
+    assert sizes(service) == [4, 4, 2]
+
+
+@pytest.mark.parametrize("moment", ["before the id is known", "while waiting"])
+def test_a_batch_is_collected_after_a_kill_and_days_of_delay(
+    endpoint, service, suite, store, moment
+):
+    service.held, reached = True, threading.Event()
+    with subprocess.Popen([*EVALCORE, "run", suite]) as process:
+
+        async def kill_on_cue(body, request):
+            reply = await service(body, request)
+            cue = "/v1/batches/batch-0" if moment == "while waiting" else "/v1/batches"
+            if request.path == cue and not reached.is_set():
+                process.kill()
+                reached.set()
+            return reply
+
+        endpoint.script = kill_on_cue
+        assert reached.wait(120)
+    service.batches["someone-else"] = {
+        "id": "someone-else",
+        "input_file_id": "other",
+        "created_at": 2**31,
+    }
+    with store.write() as connection:
+        connection.execute(update(runs).values(updated=datetime.now(UTC) - timedelta(days=3)))
+    service.held = False
+    run = evalcore.evaluate(suite, trigger="schedule", occasion="a later night")
+    assert (run.verdict, run.summary["resumed"]) == ("passed", True)
+    assert list(service.batches) == ["batch-0", "someone-else"]
+
+
+def test_a_lost_reply_to_the_submission_does_not_submit_twice(service, suite):
+    service.after_create = lambda _: DROP
+    assert evalcore.evaluate(suite).verdict == "passed"
+    assert sizes(service) == [10]
+
+
+def test_an_expired_batch_keeps_what_was_done(service, suite):
+    service.outcome = lambda requests: ("expired", [*map(answered, requests[:6]), *[EXPIRED] * 4])
+    run = evalcore.evaluate(suite)
+    assert (run.summary["scores"]["exact_match"]["mean"], sizes(service)) == (1, [10, 4])
+
+
+def test_requests_that_fail_are_errors_and_the_rest_are_kept(service, suite):
+    def result(request):
+        status, message = {"q0": (400, "context length exceeded"), "q1": (500, "oops")}.get(
+            request["body"]["messages"][0]["content"], (200, "")
+        )
+        failure = {"response": {"status_code": status, "body": {"error": {"message": message}}}}
+        return answered(request) if status == 200 else failure
+
+    service.outcome = lambda requests: ("completed", [*map(result, requests)])
+    run = evalcore.evaluate(suite)
+    assert run.results.status.tolist() == ["error"] * 2 + ["ok"] * 8
+    assert sizes(service) == [10, 1, 1]
+
+
+@pytest.mark.parametrize(("status", "done"), [("failed", 0), ("cancelled", 3)])
+def test_a_failed_or_cancelled_batch_is_incomplete_and_resumes(service, suite, status, done):
+    working = service.outcome
+    service.outcome = lambda requests: (status, [*map(answered, requests[:done])])
+    run = evalcore.evaluate(suite)
+    assert (run.verdict, run.summary["errors"]) == ("incomplete", 10 - done)
+    assert f"ended as {status}" in run.summary["stopped"]
+    service.outcome = working
+    assert (evalcore.evaluate(suite).verdict, sizes(service)) == ("passed", [10, 10 - done])
+
+
+def test_a_budget_limits_what_is_submitted(endpoint, service):
+    target = model(endpoint, batch=True, params={"max_tokens": 50})
+    run = evalcore.evaluate(write_suite(target, 100, budget=300))
+    assert run.verdict == "incomplete"
+    assert 0 < run.summary["spend"]["tokens"] <= 300
