@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+PYTEST := $(BIN)/python -m pytest
+
+.PHONY: demo test lint test-cluster test-install constraints
+
+demo: .venv/installed-local
+	$(BIN)/python scripts/demo.py
+
+test: lint
+	$(PYTEST) --numprocesses 2 --dist loadgroup -m "not cluster and not install"
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	scripts/check_source.sh
+
+# Needs `weed` (SeaweedFS) and PostgreSQL's server programs.
+test-cluster: .venv/installed-dev
+	$(PYTEST) -m cluster
+
+test-install: .venv/installed-dev
+	$(PYTEST) -m install
+
+constraints: .venv/installed-dev
+	$(BIN)/python -m pip list --format freeze --exclude-editable --exclude pip \
+		| sed 's/+.*//' > constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed-local: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[local]"
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[local,postgres,s3,dask,dev]"
+	touch $@ .venv/installed-local
