@@ -14,6 +14,7 @@ _HOMES = {
     "rescore": "evalcore.api.evaluation",
     "compare": "evalcore.api.comparison",
     "analyze": "evalcore.api.experiments",
+    "Dataset": "evalcore.api.datasets",
     "Client": "evalcore.client.client",
 }
 __all__ = list(_HOMES)
