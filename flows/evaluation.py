@@ -66,9 +66,9 @@ def evaluation_flow(project: str, suite: str, options: RunOptions | None = None)
         settings = _settings(caller.suite) if options.unattended else None
         with ProgressArtifact("Answered and scored", lambda: _share_done(progress)):
             run = run_suite(caller.project, caller.suite, options, TASK_STEPS, progress)
-        publish(caller.project, run, flow_run)
+        publish(caller.project, run, flow_run.id)
         if settings:
-            announce(caller.project, suite, settings, run, flow_run)
+            announce(caller.project, suite, settings, run, flow_run.id)
     verdict = str(run.verdict)
     message = " ".join([f"Run {run.id}: {verdict}.", *run.summary()["reasons"][:1]])
     return Outcome(run, message, _FAILED_STATES.get(verdict))

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
-
-from prefect.client.schemas import FlowRun
+from uuid import UUID
 
 from evalcore.api.evaluation import PLAIN_STEPS
 from evalcore.notify.heartbeat import send_heartbeat
@@ -46,11 +45,11 @@ def _rounded(value: float | None) -> float | None:
     return None if value is None else round(value, 3)
 
 
-def _publish(project: Project, run: Run, flow_run: FlowRun) -> None:
+def _publish(project: Project, run: Run, flow_run_id: UUID) -> None:
     """Show the report and the scores in Prefect, and link the run and the flow run both ways."""
     server = current_server()
     with Store.open(project) as store:
-        link_flow_run(store, run.id, str(flow_run.id), None if server == OWN_SERVER else server)
+        link_flow_run(store, run.id, str(flow_run_id), None if server == OWN_SERVER else server)
     markdown = files.read_bytes(run.markdown).decode()
     publish_markdown(artifact_key("report", run.suite), markdown, f"Run {run.id}: {run.verdict}")
     scores = [
@@ -63,10 +62,10 @@ def _publish(project: Project, run: Run, flow_run: FlowRun) -> None:
         publish_link(artifact_key("page", run.suite), link, "The full report, with every answer")
 
 
-def _announce(project: Project, file: str, suite: Suite, run: Run, flow_run: FlowRun) -> None:
+def _announce(project: Project, file: str, suite: Suite, run: Run, flow_run_id: UUID) -> None:
     """Tell the channels of a changed verdict, and the watchdog that the schedule held."""
     with Store.open(project) as store:
-        announce_verdict(store, project, file, run, page_of(flow_run))
+        announce_verdict(store, project, file, run, page_of(flow_run_id))
         if run.trigger == "schedule":
             mark_covered(store, file)
             if address := suite.heartbeat_url or project.settings.heartbeat_url:

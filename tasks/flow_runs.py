@@ -56,8 +56,8 @@ def ui_url() -> str:
     return _without_login(get_current_settings().ui_url)
 
 
-def page_of(flow_run: FlowRun) -> str:
-    return flow_run_page(ui_url(), str(flow_run.id))
+def page_of(flow_run_id: UUID) -> str:
+    return flow_run_page(ui_url(), str(flow_run_id))
 
 
 def life_lock(flow_run_id: str) -> str:
@@ -121,7 +121,7 @@ def report_breakdown(store: Store, project: Project, flow_run: FlowRun, state: S
         subject=Path(suite).stem if suite else flow_run.name,
         cause=cause,
         kind="death" if state.is_crashed() else cause,
-        link=page_of(flow_run),
+        link=page_of(flow_run.id),
         suite_file=suite,
     )
     announce_breakdown(store, project, breakdown)
