@@ -1,6 +1,8 @@
 """Prefect's runner on a thread of its own, so that deployments can be added while it runs."""
 
 import asyncio
+import signal
+import sys
 import threading
 from contextlib import suppress
 from contextvars import copy_context
@@ -51,6 +53,10 @@ class ServedDeployments:
             self._loop = asyncio.get_running_loop()
             await self._runner.start()
 
+        if sys.platform != "win32":
+            # The runs' processes inherit this. Ctrl-C reaches them too, and would crash them
+            # before they can be cancelled.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             asyncio.run(serve())
         except Exception as error:

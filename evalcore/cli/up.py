@@ -12,6 +12,7 @@ import click
 
 from evalcore.cli.engine import use_server
 from evalcore.cli.output import note, open_project
+from evalcore.errors import IncompleteError
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -21,40 +22,59 @@ PORT = click.IntRange(0, 65535)
 
 @click.command("up")
 @click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The web application's address. The Prefect server stays on loopback.",
+)
+@click.option("--port", type=PORT, help="The web application's port. Default: 4280, or a free one.")
+@click.option(
     "--prefect-port", type=PORT, help="The Prefect server's port. Default: 4200, or a free one."
 )
-def command(prefect_port: int | None) -> None:
-    """Run the project's schedules and watch its prompts, until Ctrl-C.
+def command(host: str, port: int | None, prefect_port: int | None) -> None:
+    """Run the project's schedules, watch its prompts and serve its pages, until Ctrl-C.
 
     Starts a Prefect server on loopback, unless PREFECT_API_URL names your own.
     """
     from evalcore.deployments.environment import password_file, prepare_home
     from evalcore.deployments.server import DEFAULT_PORT, choose_port, local_server
     from evalcore.store.services import Services, advertise, sole_supervisor
+    from evalcore.web import links
+    from evalcore.web.serving import serving
 
     stop = threading.Event()
     with open_project() as (project, store), ExitStack() as stack:
         home = prepare_home(project)
         stack.enter_context(sole_supervisor(project))
         stack.enter_context(_stopping_on_signals(stop))
+        # First up and last down, because the live application sends its events here.
+        port = choose_port(port, preferred=links.DEFAULT_PORT, host=host)
+        web = stack.enter_context(serving(project, host, port))
         server = None
         if not os.environ.get("PREFECT_API_URL"):
-            port = choose_port(prefect_port, preferred=DEFAULT_PORT)
+            prefect_port = choose_port(prefect_port, preferred=DEFAULT_PORT)
             note("Starting the Prefect server.")
-            server = stack.enter_context(local_server(home, port))
+            server = stack.enter_context(local_server(home, prefect_port))
         stack.enter_context(use_server(server.settings if server else {}))
 
         from evalcore.deployments.supervisor import Supervisor
         from evalcore.tasks.flow_runs import api_url, ui_url
 
-        advertise(project, Services(api_url(), ui_url(), server is not None, None))
+        def check_alive() -> None:
+            if server:
+                server.check_alive()
+            if not web.thread.is_alive():
+                raise IncompleteError("The web application stopped.")
+
+        advertise(project, Services(api_url(), ui_url(), server is not None, web.url))
         supervisor = Supervisor(project, store)
         stack.enter_context(supervisor.running(stop))
         if supervisor.pool:
             note(f"The deployments stay on the work pool '{supervisor.pool}'.")
+        click.echo(f"Web application: {web.owner_link}")
         click.echo(f"Prefect: {ui_url()}" + (_login(password_file(home)) if server else ""))
         click.echo("Ready. Ctrl-C stops.")
-        supervisor.watch(stop, server.check_alive if server else lambda: None)
+        supervisor.watch(stop, check_alive)
         note("Stopping.")
 
 
