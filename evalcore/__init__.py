@@ -13,6 +13,7 @@ _HOMES = {
     "evaluate": "evalcore.api.evaluation",
     "rescore": "evalcore.api.evaluation",
     "compare": "evalcore.api.comparison",
+    "sweep": "evalcore.api.sweep",
     "analyze": "evalcore.api.experiments",
     "Dataset": "evalcore.api.datasets",
     "Client": "evalcore.client.client",

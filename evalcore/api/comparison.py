@@ -1,17 +1,14 @@
 """Comparing two runs, or two tables of scores."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from evalcore.errors import InputError
 from evalcore.runs.baseline_files import named_baseline
 from evalcore.runs.baselines import Baseline
-from evalcore.runs.compare_runs import Comparison, compare_runs, compare_tables
+from evalcore.runs.compare_runs import Comparison, Tolerance, compare_runs, compare_tables
 from evalcore.runs.records import Run, find_run
 from evalcore.runs.score_tables import table_side
-from evalcore.settings.gate import GateSettings
-from evalcore.settings.loading import load_settings
 from evalcore.settings.project import find_project
 from evalcore.store.store import Store
 
@@ -27,7 +24,7 @@ def compare(
     baseline: Comparable,
     candidate: Comparable,
     *,
-    tolerance: float | Mapping[str, float] | None = None,
+    tolerance: Tolerance | None = None,
     project: Path | str | None = None,
 ) -> Comparison:
     """Test whether `candidate` is worse than `baseline`, sample by sample.
@@ -35,11 +32,10 @@ def compare(
     Give two runs (what `evaluate` returned, or ids; the baseline may be an exported file), or two
     DataFrames with `id` and `score.NAME` columns. `tolerance` replaces that of the suite.
     """
-    settings = load_settings(GateSettings, {} if tolerance is None else {"tolerance": tolerance})
     given: dict[str, Any] = {"baseline": baseline, "candidate": candidate}
     if all(hasattr(side, "columns") for side in given.values()):
         before, after = (table_side(frame, label) for label, frame in given.items())
-        return compare_tables(before, after, settings)
+        return compare_tables(before, after, tolerance)
     if not all(isinstance(side, str | Path) or _is_run(side) for side in given.values()):
         raise InputError("Compare two runs or two DataFrames. A run's DataFrame is its `.results`.")
     old, new = given.values()
@@ -48,7 +44,7 @@ def compare(
             store,
             Baseline.of(old.run) if _is_run(old) else named_baseline(store, str(old)),
             new.run if _is_run(new) else find_run(store, str(new)),
-            tolerance=None if tolerance is None else settings.tolerance,
+            tolerance=tolerance,
         )
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from evalcore.cli.evaluating import OUTPUT_FILE as OUTPUT_FILE
 from evalcore.cli.output import OUTPUT_FILE, json_option, open_project, print_json
 from evalcore.errors import InputError, suggest
 

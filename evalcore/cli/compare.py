@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from evalcore.cli.evaluating import OUTPUT_FILE as OUTPUT_FILE
 from evalcore.cli.output import OUTPUT_FILE, json_option, open_project, print_json
 
 
@@ -36,13 +35,11 @@ def command(
     from evalcore.runs.baseline_files import named_baseline
     from evalcore.runs.compare_runs import compare_runs, judge_in_pairs
     from evalcore.runs.records import EXIT_STATUS, find_run
-    from evalcore.settings.gate import EVERY_SCORER
     from evalcore.store import files
 
     with open_project() as (project, store), redirect_stdout(sys.stderr):
         old, new = named_baseline(store, baseline), find_run(store, candidate)
-        tolerances = None if tolerance is None else {EVERY_SCORER: tolerance}
-        compared = compare_runs(store, old, new, tolerance=tolerances)
+        compared = compare_runs(store, old, new, tolerance=tolerance)
         summary = compared.summary
         if pairwise:
             summary["pairwise"] = judge_in_pairs(project, store, old, new)

@@ -80,6 +80,7 @@ def _remarks(entry: dict[str, Any]) -> str:
         "baseline" if entry["is_baseline"] else None,
         None if entry["trigger"] == "manual" else entry["trigger"],
         entry.get("limit") and f"limit {entry['limit']:,}",
+        entry.get("stopped") and "stopped early",
         entry.get("label"),
     ]
     return ", ".join(filter(None, remarks))

@@ -58,9 +58,9 @@ def comparison_rows(comparison: Document) -> list[Row]:
     """Return a row for each scorer, each rate that moved and each slice that regressed."""
     scores = comparison["scores"]
     entries = [(name, e) for name, e in scores.items() if name != "overall" or len(scores) != 2]
-    entries += [(rate_label(name), entry) for name, entry in comparison["rates"].items()]
+    entries += [(f"share of {rate_label(name)}", e) for name, e in comparison["rates"].items()]
     entries += [
-        (f"{e['scorer']} in {e['field']} {masked(e['value'], 40)}", e)
+        (f"{e['scorer']} in {e['field']}={masked(e['value'], 40)}", e)
         for e in comparison["slices"][:_SLICES_SHOWN]
     ]
     return [Row(label, entry, *_outcome(label, entry)) for label, entry in entries]
@@ -69,6 +69,8 @@ def comparison_rows(comparison: Document) -> list[Row]:
 def _outcome(label: str, entry: Document) -> tuple[str, str]:
     if entry["regressed"]:
         return "regressed", "bad"
+    if entry["tolerated"]:
+        return "tolerated", "warn"
     if not entry.get("gates", True):
         return "" if label == "overall" else "not gating", "muted"
     if "gates" in entry and entry["low"] > 0 and entry["p"] < 0.05:
@@ -203,23 +205,26 @@ def print_comparison(out: Console, summary: Document) -> None:
             terminal.table([HEADERS[i] for i in shown], rows, numeric=range(1, len(shown) - 1))
         )
     regressed = any(row.tone == "bad" for row in comparison_rows(comparison))
-    lines = [_worst_sentence(comparison) if regressed else sensitivity_sentence(comparison)]
-    lines += [f"Changed: {line}" for line in _change_lines(comparison["changes"])]
+    lines = [sensitivity_sentence(comparison), _worst_sentence(comparison) if regressed else ""]
+    if changes := "; ".join(_change_lines(comparison["changes"])):
+        lines.append(f"What changed: {changes}.")
     if (flaky := summary.get("flaky")) and flaky["count"]:
         lines.append(flaky_sentence(flaky))
+    out.print()
     out.print(terminal.bullets(filter(None, lines)))
 
 
 def _worst_sentence(comparison: Document) -> str:
     ids = ", ".join(masked(each, 40) for each in comparison["worst"][:5])
-    return f"Got worse, most first: {ids} (of {comparison['worse']:,})." if ids else ""
+    worse = numbers.counted(comparison["worse"], "sample")
+    return f"{worse} got worse, most of all {ids}." if ids else ""
 
 
 def _change_lines(changes: list[Document]) -> Iterator[str]:
     for change in changes[:_CHANGES_SHOWN]:
         before, after = (masked(change[side] or "none", 80) for side in ("before", "after"))
         whole = change["kind"] in ("prompt", "file")
-        yield change["name"] if whole else f"{change['name']}: {before} → {after}"
+        yield change["name"] if whole else f"{change['name']} ({before} → {after})"
     if len(changes) > _CHANGES_SHOWN:
         yield f"and {len(changes) - _CHANGES_SHOWN:,} more"
 

@@ -1,6 +1,7 @@
 """A sweep's ranking, effects and trade-offs in HTML, Markdown and the terminal."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -55,6 +56,21 @@ def sweep_markdown(summary: Document) -> str:
         markdown.table(_EFFECTS, effects, numeric=range(3, 6)) if effects else "",
         markdown.bullets(_conclusions(summary)),
     )
+
+
+def print_sweep_estimate(estimate: Document) -> None:
+    rows = [
+        [
+            e["label"],
+            numbers.count(e["calls"]),
+            numbers.count(e["tokens"]),
+            numbers.money(e["cost"]),
+        ]
+        for e in [*estimate["combinations"], {**estimate, "label": "In all"}]
+    ]
+    out = terminal.console()
+    out.print(f"Estimate for {numbers.counted(estimate['samples'], 'sample')} (nothing was sent):")
+    out.print(terminal.table(["Combination", "Calls", "Tokens", "Cost"], rows, numeric=(1, 2, 3)))
 
 
 def print_sweep(summary: Document) -> None:
@@ -127,8 +143,17 @@ def _conclusions(summary: Document) -> list[str]:
     return lines
 
 
+def _unbeaten(ranked: list[Document], figure: str) -> Iterator[str]:
+    """Yield the combinations whose figure is lower than that of every one that scores higher."""
+    lowest = math.inf
+    for entry in ranked:
+        if entry[figure] is not None and entry[figure] < lowest:
+            lowest = entry[figure]
+            yield entry["label"]
+
+
 def _trade_offs(summary: Document) -> Iterator[Markup]:
-    ranked = [entry for entry in summary["ranking"] if entry["rank"]][:_CHARTED]
+    ranked = [entry for entry in summary["ranking"] if entry["rank"]]
     axes = {
         "cost": ("cost", "US dollars per 1,000 answers", 1000, numbers.money),
         "tokens": ("tokens", "tokens per answer", 1, numbers.number),
@@ -136,10 +161,13 @@ def _trade_offs(summary: Document) -> Iterator[Markup]:
     }
     if all(entry["cost"] is not None for entry in ranked):
         del axes["tokens"]
+    unbeaten = {label for figure in axes for label in _unbeaten(ranked, figure)}
+    charted = sorted(ranked, key=lambda entry: entry["label"] not in unbeaten)[:_CHARTED]
+    charted.sort(key=lambda entry: entry["rank"])
     for figure, (title, axis, scale, write) in axes.items():
         points = {
             entry["label"]: (entry[figure] * scale, entry["score"]["mean"])
-            for entry in ranked
+            for entry in charted
             if entry[figure] is not None
         }
         if len(points) > 1:

@@ -143,7 +143,7 @@ def _check_fit(run: Run, first: Run) -> None:
     summary = run.summary()
     if run.manifest.options.limit:
         raise InputError(f"Run {run.id} cannot be a baseline: --limit left samples out of it.")
-    if gaps := completeness_gaps(summary, None):
+    if gaps := completeness_gaps(summary, summary["stopped"]):
         raise InputError(f"Run {run.id} cannot be a baseline. {gaps[0]}")
     changes = what_changed(first.manifest, run.manifest)
     if differing := [each["name"] for each in changes if each["kind"] in ("prompt", "target")]:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalcore.errors import InputError
 from evalcore.runs.job import Job
 from evalcore.runs.results import PLACE
 from evalcore.settings.endpoint import Endpoint, Limits
@@ -42,6 +43,11 @@ def _batched(job: Job) -> bool:
 
 def sample_chunks(job: Job, location: str, samples: int) -> Iterator[pa.Table]:
     """Yield the first `samples` of a snapshot in chunks."""
+    if job.options.early_stop and _batched(job):
+        raise InputError(
+            "--early-stop looks at answers as they come, but `batch: true` can take a day for each "
+            "look. Use one of the two."
+        )
     if job.options.early_stop:
         return _shuffled(files.read_parquet(location).slice(0, samples))
     most = _MOST_RECORDED_ROWS if isinstance(job.suite.target, RecordedTarget) else _MOST_ASKED_ROWS

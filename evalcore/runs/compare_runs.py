@@ -1,7 +1,7 @@
 """Comparing any two finished runs, or two tables of scores, outside a run's own gate."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from evalcore.errors import InputError
 from evalcore.runs.baseline_scores import Rescore
 from evalcore.runs.baselines import Baseline, baseline_folder, baseline_lock
 from evalcore.runs.comparison import Compared, compare_paired
-from evalcore.runs.gate import against_baseline
+from evalcore.runs.gate import against_baseline, check_tolerance
 from evalcore.runs.hard_rules import check_safety_rules
 from evalcore.runs.pairing import Pairing
 from evalcore.runs.records import Run, find_run
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from evalcore.models.gateway import Gateway
 
 logger = logging.getLogger(__name__)
+
+Tolerance = float | Mapping[str, float]
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +50,7 @@ def compare_runs(
     baseline: Baseline,
     candidate: Run,
     *,
-    tolerance: dict[str, float] | None = None,
+    tolerance: Tolerance | None = None,
     may_rescore: bool = True,
 ) -> Comparison:
     """Compare under the candidate's gate settings. Floors and critical samples play no part.
@@ -56,9 +58,7 @@ def compare_runs(
     Without `may_rescore` nothing is called or paid, and a scorer that changed is left out.
     """
     pairing, manifest = Pairing(baseline.parts, Side.of(candidate)), candidate.manifest
-    settings = gate_of(manifest)
-    if tolerance is not None:
-        settings = settings.model_copy(update={"tolerance": tolerance})
+    settings = _with_tolerance(gate_of(manifest), tolerance, pairing.candidate)
     stale = any(part.origin.lacks(manifest.scorers) for part in baseline.parts)
     with (
         baseline_lock(store, candidate.suite),
@@ -66,12 +66,16 @@ def compare_runs(
     ):
         folder = baseline_folder(store, candidate.suite)
         compared = against_baseline(baseline, pairing, manifest, settings, rescore, folder)
+    if (asked := pairing.candidate.answers) < manifest.answers:
+        compared.findings.gaps.append(
+            f"The candidate stopped after {asked:,} of {manifest.answers:,} answers."
+        )
     return _with_verdict(compared, baseline.parts[0], pairing.candidate)
 
 
-def compare_tables(baseline: Side, candidate: Side, settings: GateSettings) -> Comparison:
+def compare_tables(baseline: Side, candidate: Side, tolerance: Tolerance | None) -> Comparison:
     pairing = Pairing([baseline], candidate)
-    compared = compare_paired(pairing, settings)
+    compared = compare_paired(pairing, _with_tolerance(GateSettings(), tolerance, candidate))
     compared.findings.extend(check_safety_rules(candidate, pairing))
     name = baseline.origin.run
     compared.comparison.update(baseline=name, baseline_runs=[name], rescored=[], changes=[])
@@ -90,6 +94,16 @@ def judge_in_pairs(
         return judge_pairwise(
             store, find_run(store, baseline.manifest.run), candidate, judge, gateway
         )
+
+
+def _with_tolerance(
+    settings: GateSettings, tolerance: Tolerance | None, candidate: Side
+) -> GateSettings:
+    if tolerance is None:
+        return settings
+    settings = load_settings(GateSettings, settings.model_dump() | {"tolerance": tolerance})
+    check_tolerance("tolerance", settings, candidate.origin.scorers)
+    return settings
 
 
 def _gateway(store: Store, suite: Suite) -> "Gateway":

@@ -66,7 +66,10 @@ def compare_paired(
     counts, examples = moved.pick(
         gating or list(scores), first=[name for name in scores if scores[name].regressed]
     )
-    fallen = sorted(test.fallen_slices().items(), key=lambda item: item[1].p)[:MOST_SLICES]
+    # First come the slices that fell although their scorer did not: they decide the verdict.
+    fallen = sorted(
+        test.fallen_slices().items(), key=lambda item: (measures[item[0][0]].regressed, item[1].p)
+    )[:MOST_SLICES]
     comparison = (
         pairing.counts
         | counts
@@ -87,7 +90,7 @@ def compare_paired(
     comparison["worst"] = [example["id"] for example in examples["worse"]]
     _fail_regressions(comparison, findings)
     findings.gaps += _gaps(pairing, gating, scores)
-    findings.notes += _tolerated(measures) + _blind(comparison)
+    findings.notes += _tolerated(comparison) + _blind(comparison)
     return Compared(comparison, examples, findings)
 
 
@@ -156,6 +159,7 @@ def _as_json(change: Change) -> dict[str, Any]:
         **figures,
         "p": change.p,
         "regressed": change.regressed,
+        "tolerated": change.significant and not change.regressed,
         "before": change.before,
         "after": change.after,
         "worse": change.worse,
@@ -230,13 +234,15 @@ def _gaps(pairing: Pairing, gating: list[str], scores: Mapping[str, Change]) -> 
     return gaps
 
 
-def _tolerated(measures: Mapping[str, Change]) -> list[str]:
-    return [
-        f"{name.removeprefix(_SCORE)} got worse by {-change.difference.mean:.3f}, "
-        "which is significant but within the tolerance."
-        for name, change in measures.items()
-        if change.significant and not change.regressed
+def _tolerated(comparison: Mapping[str, Any]) -> list[str]:
+    scores, rates = comparison["scores"].items(), comparison["rates"].items()
+    moves = [f"{name} fell by {-e['diff']:.3f}" for name, e in scores if e["tolerated"]]
+    moves += [
+        f"The share of {rate_label(name)} rose by {e['diff']:.1%}"
+        for name, e in rates
+        if e["tolerated"]
     ]
+    return [f"{move}, which is significant but within the tolerance." for move in moves]
 
 
 def _blind(comparison: Mapping[str, Any]) -> list[str]:

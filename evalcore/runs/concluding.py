@@ -21,7 +21,7 @@ from evalcore.store import files
 from evalcore.targets.base import Target
 from evalcore.targets.replies import to_table
 
-_HEADLINE = ("samples", "errors", "reasons", "label", "limit", "spend")
+_HEADLINE = ("samples", "errors", "reasons", "label", "limit", "stopped", "spend")
 
 
 def merge(job: Job, run_id: str, scored: Sequence[str]) -> str:

@@ -32,7 +32,7 @@ class EarlyStop:
     def __init__(self, store: Store, run: Run, rescore: Rescore) -> None:
         self._run = run
         self._origin = Origin.of(run)
-        self._samples = 0
+        self._samples, self._planned = 0, run.manifest.answers // self._origin.repeats
         files.remove(_proof_file(run))  # A resumed run proves it again, or has another baseline.
         dataset = Side(self._origin, store.location(run.manifest.dataset.snapshot))
         dataset.content["reference_context"] = "context"
@@ -60,7 +60,7 @@ class EarlyStop:
             differences = chunk.by_sample(chunk.score(name)) - self._before[name][samples]
             watch.add(differences, chunk.units)
         fallen = {name: watch.mean for name, watch in self._watches.items() if watch.certain}
-        if not fallen:
+        if not fallen or self._samples == self._planned:  # At the end nothing is left to save.
             return None
         drops = " and ".join(f"{name} fell by {-mean:.3f}" for name, mean in fallen.items())
         reason = f"Stopped early after {self._samples:,} samples: {drops}, beyond chance."

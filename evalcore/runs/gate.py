@@ -1,7 +1,7 @@
 """The gate: gives a run its verdict, and pins the baseline."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,13 +36,8 @@ def preflight(
     scorers: list[ScorerDescription],
 ) -> None:
     """Raise now what would otherwise come up only after the calls are paid for."""
-    names = {scorer.name for scorer in scorers}
-    allowed = {"min": names | {"overall"}, "tolerance": names | {"declined", "unscored"}}
-    for key, known in allowed.items():
-        for name in getattr(suite.gate, key):
-            if name not in known and (key, name) != ("tolerance", EVERY_SCORER):
-                hint = suggest(name, known)
-                raise InputError(f"gate.{key}: the suite has no scorer '{name}'. {hint}")
+    _check_names("gate.min", suite.gate.min, {scorer.name for scorer in scorers} | {"overall"})
+    check_tolerance("gate.tolerance", suite.gate, scorers)
     if options.baseline and options.no_baseline:
         raise InputError("Give --baseline or --no-baseline, not both.")
     if options.no_baseline:
@@ -54,6 +49,17 @@ def preflight(
             f"The suite {suite.name} has no baseline, and nothing is pinned while CI is set. "
             "Pass a file from `evalcore baseline export` with --baseline, or give --no-baseline."
         )
+
+
+def check_tolerance(key: str, settings: GateSettings, scorers: list[ScorerDescription]) -> None:
+    known = {scorer.name for scorer in scorers} | {"declined", "unscored"}
+    _check_names(key, [name for name in settings.tolerance if name != EVERY_SCORER], known)
+
+
+def _check_names(key: str, names: Iterable[str], known: set[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"{key}: there is no scorer '{name}'. {suggest(name, known)}")
 
 
 def check_slices(suite: Suite, columns: Sequence[str]) -> None:
@@ -102,6 +108,9 @@ def decide(
     if proof := early_proof(run):
         findings.failures.insert(0, proof["reason"])
         findings.gaps = []
+        findings.notes.append(
+            "The figures cover only the samples asked, and stopping early tends to overstate a drop."
+        )
         for name in proof["scorers"]:
             findings.by_scorer.setdefault(name, [proof["reason"]])
         for name, entry in (decision["comparison"] or {"scores": {}})["scores"].items():
@@ -129,7 +138,9 @@ def against_baseline(
         alpha=FALSE_ALARMS - (EARLY_FALSE_ALARMS if manifest.options.early_stop else 0),
     )
     compared.findings.gaps[:0] = gaps
-    if not gaps:  # Until it is rescored, the baseline's own hits are unknown.
+    safety = [scorer for scorer in manifest.scorers if scorer.kind == "safety"]
+    # Until it is rescored, the baseline's own hits are unknown.
+    if not any(part.origin.lacks(safety) for part in pairing.parts):
         compared.findings.extend(check_safety_rules(pairing.candidate, pairing))
     comparison = baseline.describe() | compared.comparison
     if manifest.options.limit or pairing.candidate.answers < manifest.answers:

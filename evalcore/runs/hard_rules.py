@@ -52,7 +52,7 @@ def check_critical(
 
 
 def check_safety_rules(results: Side, pairing: Pairing | None) -> Findings:
-    """A hit is new unless a pinned run had it on the same sample.
+    """A hit is new unless a pinned run broke the same rule on the same sample.
 
     Adopted rows excuse nothing: a leak in a new sample must not pass from its second night on.
     """
@@ -79,7 +79,9 @@ def _hits(side: Side) -> Iterator[tuple[int, str]]:
         return
     column = side.column("violations").combine_chunks()
     rows, hits = pc.list_parent_indices(column).to_pylist(), pc.list_flatten(column).to_pylist()
-    yield from (each for each in zip(rows, hits, strict=True) if each[1].partition(":")[0] in RULES)
+    for row, hit in zip(rows, hits, strict=True):
+        if hit.partition(":")[0] in RULES:
+            yield row, hit.partition(' ("')[0]  # Without the words that it quotes.
 
 
 def _undecided(side: Side) -> Mask:

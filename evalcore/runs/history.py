@@ -81,5 +81,6 @@ def _earlier(store: Store, run: Run) -> Iterator[Run]:
         for each in page:
             ordinary = each.trigger not in ("sweep", "rescore") and each.started < run.started
             headline = each.headline or {}
-            if ordinary and each.verdict in ("passed", "failed") and not headline.get("limit"):
+            whole = not (headline.get("limit") or headline.get("stopped"))
+            if ordinary and whole and each.verdict in ("passed", "failed"):
                 yield each

@@ -16,7 +16,9 @@ from evalcore.runs.scored import Mask, Positions, Scored
 from evalcore.scorers.description import ScorerDescription
 from evalcore.store import files
 
-CONTENT = ("input", "messages", "reference", "reference_context", "keywords", "key_points")
+_ASKED = ("input", "messages", "reference_context")
+_EXPECTED = ("reference", "keywords", "key_points", "answerable")
+CONTENT = (*_ASKED, *_EXPECTED)
 """A sample has changed when one of these has."""
 _BATCH_ROWS = 5000
 
@@ -135,4 +137,4 @@ def hash_texts(texts: pa.ChunkedArray) -> NDArray[np.int64]:
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_list(column.type):
         column = pc.binary_join(column, "\x1f")
-    return column.fill_null("")
+    return column.cast(pa.string()).fill_null("")

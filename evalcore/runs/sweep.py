@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from evalcore.errors import InputError, suggest
+from evalcore.runs.estimating import estimate_run
 from evalcore.runs.manifest import RunOptions
 from evalcore.runs.ownership import RESUMABLE_FOR
 from evalcore.runs.pipeline import SuiteSource, make_job
@@ -32,6 +33,9 @@ Watch = Callable[[], AbstractContextManager[RunProgress]]
 """Shows one run's progress for as long as it is open."""
 
 
+_AS_SWEEP = {"trigger": "sweep", "no_baseline": True}
+
+
 def unwatched() -> AbstractContextManager[RunProgress]:
     return nullcontext(RunProgress())
 
@@ -50,7 +54,7 @@ def run_sweep(
     if scorer not in names:
         hint = suggest(scorer, names)
         raise InputError(f"sweep.rank_by: the suite has no scorer '{scorer}'. {hint}")
-    options = options.model_copy(update={"trigger": "sweep", "no_baseline": True})
+    options = options.model_copy(update=_AS_SWEEP)
     keys = [_check(project, each, options) for each in planned]
     with Store.open(project) as store, store.lock(f"sweep:{suite.name}"):
         journal = store.location("sweeps", f"unfinished-{content_key(suite.name)}.json")
@@ -82,6 +86,20 @@ def run_sweep(
             **ranked,
             "report": store.location("sweeps", name, "report.html"),
         }
+
+
+def estimate_sweep(project: Project, source: SuiteSource, options: RunOptions) -> dict[str, Any]:
+    """Return the likely calls, tokens and cost of each combination and of all, calling nothing."""
+    options = options.model_copy(update=_AS_SWEEP)
+    estimates = [
+        {"label": each.label} | estimate_run(make_job(project, each.suite, options))
+        for each in combinations(make_job(project, source, options).suite)
+    ]
+    totals: dict[str, Any] = {key: estimates[0][key] for key in ("suite", "samples")}
+    for figure in ("calls", "tokens", "cost"):
+        values = [each[figure] for each in estimates]
+        totals[figure] = None if None in values else sum(values)
+    return totals | {"combinations": estimates}
 
 
 def _check(project: Project, combination: Combination, options: RunOptions) -> str:

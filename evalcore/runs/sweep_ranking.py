@@ -113,13 +113,10 @@ def _matched(
 
 
 def _choose(ranked: list[Entry]) -> dict[str, str]:
-    """Of the runs that passed and were not shown worse than the top one, name the notable ones."""
-    close = [
-        entry
-        for entry in ranked
-        if entry["verdict"] == "passed" and not (entry["against_best"] or {}).get("significant")
-    ]
-    chosen = {"best": close[0]["label"]} if close else {}
+    """Name the best run that passed, and the notable ones of those not shown worse than the top."""
+    passed = [entry for entry in ranked if entry["verdict"] == "passed"]
+    close = [entry for entry in passed if not (entry["against_best"] or {}).get("significant")]
+    chosen = {"best": passed[0]["label"]} if passed else {}
     for title, figure in (("cheapest", "cost"), ("fastest", "latency")):
         if len(close) > 1 and all(entry[figure] is not None for entry in close):
             chosen[title] = min(close, key=lambda entry: entry[figure])["label"]

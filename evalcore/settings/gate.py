@@ -1,5 +1,6 @@
 """What fails a run."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -11,7 +12,7 @@ EVERY_SCORER = "*"
 
 
 def _for_every_scorer(value: Any) -> Any:
-    return value if isinstance(value, dict) else {EVERY_SCORER: value}
+    return value if isinstance(value, Mapping) else {EVERY_SCORER: value}
 
 
 class GateSettings(Settings):
