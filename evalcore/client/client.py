@@ -91,7 +91,7 @@ class Client:
         return name
 
 
-_TIME_KEYS = ("timestamp", "time", "ts", "created_at")
+_TIME_KEYS = ("timestamp", "@timestamp", "time", "ts", "created_at", "datetime", "时间")
 
 
 def _new_id() -> str:

@@ -24,7 +24,8 @@ log = logging.getLogger("evalcore.client")
 BUFFER_BYTES = 32_000_000
 BATCH_BYTES = 1_000_000
 BATCH_ITEMS = 2000
-MAX_ITEM_BYTES = 5_000_000
+MAX_ITEM_BYTES = 3_900_000
+"""With the rest of its batch, an item must fit in the service's 5 MB."""
 EXIT_SECONDS = 3.0
 _GATHER_SECONDS = 0.2
 _LONGEST_WAIT = 15.0

@@ -3,12 +3,15 @@
 Every event has a `timestamp`, an `id` and a `user`. Features add kinds of their own.
 """
 
+from collections.abc import Mapping
+
+from evalcore.tables.header import name_key
 from evalcore.tables.reader import Field
 
 REQUEST = "request"
 """An answered request that was sent to the service."""
 SCORE = "score"
-"""A monitor's scores for a sampled request, at that request's time: `event` and `score.NAME`."""
+"""A monitor's scores for a sampled request, with its time and user: `event` and `score.NAME`."""
 RATING = "rating"
 """A user's satisfaction, at the time it was given: `rating` from 1 to 5, and `event` if known."""
 LOG_PREFIX = "log."
@@ -36,3 +39,15 @@ REQUEST_FIELDS = {
 
 def holds_requests(kind: str) -> bool:
     return kind == REQUEST or kind.startswith(LOG_PREFIX)
+
+
+def standard_name(column: str, mapping: Mapping[str, str]) -> str:
+    """Return the name under which a log's column is kept, given the user's `columns:`."""
+    for name, source in mapping.items():
+        if name_key(column) in (name_key(name), name_key(source)):
+            return name
+    for name, field in REQUEST_FIELDS.items():
+        spellings = [name] if name in mapping else [name, *field.aliases]
+        if name_key(column) in map(name_key, spellings):
+            return name
+    return column

@@ -62,6 +62,11 @@ def read_events(
     return pa.concat_tables([empty, *scan_events(store, kind, columns, start=start, end=end)])
 
 
+def stored_kinds(store: Store) -> list[str]:
+    with store.read() as connection:
+        return sorted(connection.scalars(select(event_parts.c.kind).distinct()))
+
+
 def stretches(store: Store, kind: str, low: int = EARLIEST, high: int = LATEST) -> list[Stretch]:
     """Return the parts that overlap a time range, without reading them."""
     query = select(event_parts.c.first, event_parts.c.last, event_parts.c.events)

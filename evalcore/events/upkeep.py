@@ -1,6 +1,7 @@
 """Moving the journal to Parquet, and removing events by age or by user."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import pyarrow as pa
@@ -27,6 +28,12 @@ _part = event_parts.c
 _LISTING = select(_part.id, _part.kind, _part.day, _part.size, _part.path).order_by(_part.id)
 
 
+@contextmanager
+def _rewriting(store: Store) -> Iterator[None]:
+    with store.lock(_LOCK), store.lock(store.DELETING):
+        yield
+
+
 def maintain(store: Store, project: Project) -> None:
     """Apply the project's retention and compact the journal."""
     if retention := project.settings.events.retention:
@@ -41,7 +48,7 @@ def journal_bytes(store: Store) -> int:
 
 def compact(store: Store) -> None:
     """Move the journal to Parquet. A day's small file is extended, so that files stay few."""
-    with store.lock(_LOCK):
+    with _rewriting(store):
         _compact(store)
 
 
@@ -87,7 +94,7 @@ def remove_kind(store: Store, kind: str) -> int:
 
 def _remove(store: Store, where: ColumnElement[bool]) -> int:
     removed = 0
-    with store.lock(_LOCK):
+    with _rewriting(store):
         parts = _list(store, where)
         for part in parts:
             gone = _load(store, part, ["timestamp", "id"])
@@ -101,7 +108,7 @@ def _remove(store: Store, where: ColumnElement[bool]) -> int:
 def erase_user(store: Store, user: str) -> dict[str, list[str | None]]:
     """Remove every event of one user, from disk too. Return the ids of those events by kind."""
     erased: dict[str, list[str | None]] = {}
-    with store.lock(_LOCK):
+    with _rewriting(store):
         _compact(store)
         parts = _list(store, _part.path.is_not(None))
         for part in parts:
