@@ -1,5 +1,6 @@
 """evalcore experiment"""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +15,29 @@ if TYPE_CHECKING:
     from evalcore.settings.project import Project
     from evalcore.store.store import Store
 
-_POSITIVE = click.FloatRange(1e-100, 1e100)
 _A_B_TEST = {"variants": ["control", "variant"], "metrics": {"the metric": {"better": "higher"}}}
+
+
+class _Number(click.ParamType[float]):
+    """A number within bounds, written as 0.8 or 80%."""
+
+    name = "number"
+
+    def __init__(self, least: float, most: float) -> None:
+        self._least, self._most = least, most
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        from evalcore.settings.experiment import parse_share
+
+        with suppress(ValueError):
+            if self._least <= (number := float(parse_share(value))) <= self._most:
+                return number
+        self.fail(f"{value!r} is not a number from {self._least:g} to {self._most:g}.", param, ctx)
+
+
+_POSITIVE = _Number(1e-100, 1e100)
 
 
 @click.group("experiment")
@@ -43,21 +65,19 @@ def list_experiments(as_json: bool) -> None:
 @command.command()
 @click.argument("experiment", required=False)
 @click.option("--effect", help="The difference to find: 0.02, or 5% of the baseline.")
-@click.option(
-    "--baseline", type=click.FloatRange(-1e100, 1e100), help="The control's mean or rate."
-)
+@click.option("--baseline", type=_Number(-1e100, 1e100), help="The control's mean or rate.")
 @click.option("--sd", type=_POSITIVE, help="The standard deviation between users. Not for rates.")
-@click.option("--metric", help="Default: the primary one.")
-@click.option("--power", type=click.FloatRange(0.5, 0.999), default=0.8, show_default=True)
 @click.option(
-    "--response-rate",
-    type=click.FloatRange(1e-6, 1),
-    default=1.0,
-    help="The share of users who give the metric.",
+    "--data", metavar="TABLE", help="Earlier results, to take the figures not given from."
 )
+@click.option("--metric", help="Default: the primary one.")
+@click.option(
+    "--power", type=_Number(0.5, 0.999), default=0.8, help="The chance to find it. Default: 80%."
+)
+@click.option("--response-rate", type=_Number(1e-6, 1), help="The share of users who give it.")
 @click.option("--users-per-day", type=_POSITIVE, help="New users, in all variants together.")
 @json_option
-def plan(experiment: str | None, as_json: bool, **figures: Any) -> None:
+def plan(experiment: str | None, data: str | None, as_json: bool, **figures: Any) -> None:
     """Give the users and the time needed to find an effect. Without EXPERIMENT, for an A/B test."""
     from evalcore.experiments import planning
     from evalcore.reports.experiment_terminal import print_plan
@@ -65,6 +85,12 @@ def plan(experiment: str | None, as_json: bool, **figures: Any) -> None:
     from evalcore.settings.project import find_project
 
     source = find_project().find_file("experiments", experiment) if experiment else _A_B_TEST
+    if data:
+        from evalcore.api import experiments
+
+        if not experiment:
+            raise InputError("--data needs EXPERIMENT, which names the variants and metrics.")
+        figures["past"] = experiments.analyze(source, data).summary
     (print_json if as_json else print_plan)(planning.plan(load_experiment(source), **figures))
 
 

@@ -14,7 +14,12 @@ from evalcore.settings.experiment import Experiment
 
 
 def summarize(
-    experiment: Experiment, rows: Rows, *, until: datetime | None = None, completed: bool = False
+    experiment: Experiment,
+    rows: Rows,
+    *,
+    until: datetime | None = None,
+    completed: bool = False,
+    earlier_winner: str | None = None,
 ) -> dict[str, Any]:
     """Return the document that `experiment analyze --json` prints. Unknown figures are None.
 
@@ -27,7 +32,11 @@ def summarize(
         Measured(design, users, name, timeline if position == 0 or metric.guardrail else WHOLE)
         for position, (name, metric) in enumerate(experiment.metrics.items())
     ]
-    conclusion = Judge(design, traffic, measured, completed=completed).conclude()
+    judge = Judge(design, traffic, measured, completed=completed, earlier_winner=earlier_winner)
+    conclusion = judge.conclude()
+    factorial = None
+    if experiment.factors:
+        factorial = _factorial(design, measured, valid=conclusion.decision != "invalid")
     return {
         "experiment": experiment.name,
         "hypothesis": experiment.hypothesis,
@@ -41,7 +50,7 @@ def summarize(
         ],
         "metrics": [each.describe() for each in measured],
         "results": [dict(vars(result)) for each in measured for result in each.results],
-        "factorial": _factorial(design, measured, traffic) if experiment.factors else None,
+        "factorial": factorial,
         "history": [line for each in measured for line in each.history()],
     }
 
@@ -55,13 +64,13 @@ def _notes(measured: Measured, users: Users) -> list[str]:
     return notes
 
 
-def _factorial(design: Design, measured: list[Measured], traffic: Traffic) -> dict[str, Any]:
+def _factorial(design: Design, measured: list[Measured], *, valid: bool) -> dict[str, Any]:
     terms = [term for each in measured for term in each.terms()]
     return {
         "base": design.experiment.control_variant.levels,
         "main_effects": [term for term in terms if len(term["levels"]) == 1],
         "interactions": [term for term in terms if len(term["levels"]) == 2],
-        "best": None if traffic.faults() else _best(design, measured),
+        "best": _best(design, measured) if valid else None,
     }
 
 

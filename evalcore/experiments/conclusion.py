@@ -7,7 +7,7 @@ from typing import Literal
 from evalcore.experiments.design import Design
 from evalcore.experiments.measuring import DOUBT_P, Measured, Result
 from evalcore.experiments.traffic import Traffic
-from evalcore.experiments.wording import change, duration, listed
+from evalcore.experiments.wording import change, duration, listed, rounded
 from evalcore.stats.paired import POWER
 from evalcore.stats.sequential import size_needed
 
@@ -21,6 +21,7 @@ Decision = Literal[
     "invalid",
 ]
 HARM = "A guardrail was harmed."
+_MOST_DESCRIBED = 3
 LONGEST_FORECAST = 20
 """A wait of more times the users so far rests on an estimate that is mostly noise."""
 
@@ -42,18 +43,29 @@ class Conclusion:
 
 class Judge:
     def __init__(
-        self, design: Design, traffic: Traffic, measured: list[Measured], *, completed: bool
+        self,
+        design: Design,
+        traffic: Traffic,
+        measured: list[Measured],
+        *,
+        completed: bool,
+        earlier_winner: str | None,
     ) -> None:
+        self._earlier_winner = earlier_winner
         self._design = design
         self._experiment = design.experiment
         self._control = design.experiment.control_variant.name
+        self._reference = "the control" if design.experiment.factors else self._control
         self._traffic = traffic
         self._completed = completed
         self._primary = measured[0]
         self._measured = {each.name: each for each in measured}
         self._guards = [r for each in measured if each.metric.guardrail for r in each.results]
-        self._harms = [self._describe(result) for result in self._guards if result.harmed]
-        harmed = {result.variant for result in self._guards if result.harmed}
+        harms = [result for result in self._guards if result.harmed]
+        self._harms = [self._describe(result) for result in harms[:_MOST_DESCRIBED]]
+        if len(harms) > _MOST_DESCRIBED:
+            self._harms.append(f"Guardrails were harmed in {len(harms)} comparisons in all.")
+        harmed = {result.variant for result in harms}
         ranked = sorted(self._primary.results, key=self._gain, reverse=True)
         self._unharmed = [result for result in ranked if result.variant not in harmed]
         self._open = [r for r in self._unharmed if r.outcome != "worse" and not self._is_futile(r)]
@@ -63,10 +75,11 @@ class Judge:
     def conclude(self) -> Conclusion:
         if faults := self._traffic.faults():
             return Conclusion("invalid", "No winner: the traffic split is broken.", faults)
-        ahead = [result for result in self._open if result.outcome == "better"]
+        ahead = [result for result in self._open if self._is_ahead(result)]
         doubts = self._doubts(ahead[0]) if ahead else []
-        if self._enough and ahead and not doubts and not ahead[0].response_differs:
-            return self._ship(ahead)
+        sound = [r for r in ahead if not r.response_differs and not self._doubts(r)]
+        if self._enough and sound:
+            return self._ship(sound, passed_over=ahead[: ahead.index(sound[0])])
         if self._harms:
             return self._harmed()
         if not self._enough:
@@ -80,12 +93,30 @@ class Judge:
             return self._keep_control(doubts)
         return self._keep_running(doubts)
 
-    def _ship(self, ahead: list[Result]) -> Conclusion:
+    def _is_ahead(self, result: Result) -> bool:
+        """Evidence that has just reached the boundary often dips under it. The win still holds."""
+        holds = (
+            result.variant == self._earlier_winner
+            and self._gain(result) > 0
+            and result.p_fixed is not None
+            and result.p_fixed < self._experiment.significance
+        )
+        return holds or result.outcome == "better"
+
+    def _ship(self, ahead: list[Result], passed_over: list[Result]) -> Conclusion:
         winner = ahead[0].variant
         names = [cell.name for cell in self._experiment.cells]
         rivals = [names.index(result.variant) for result in ahead[1:]]
         tied = self._design.not_shown_apart(names.index(winner), rivals, self._primary.moments)
         reasons = [self._describe(ahead[0])]
+        if not ahead[0].significant:
+            reasons = [
+                f"On {ahead[0].metric}, {winner} was shown to beat {self._reference} at an "
+                f"earlier look, and still leads: {self._change(ahead[0])}."
+            ]
+        for other in passed_over:
+            cause = (self._doubts(other) or ["Its response rate differs from the control's."])[0]
+            reasons.append(f"{other.variant} gains more, but is held back. {cause}")
         if tied:
             reasons.append(
                 f"The control also loses to {listed([names[cell] for cell in tied])}, which the "
@@ -122,7 +153,8 @@ class Judge:
 
     def _keep_control(self, doubts: list[str]) -> Conclusion:
         ranked = self._unharmed
-        reasons = [self._describe(result) for result in ranked[:3]] + doubts
+        reasons = [self._describe(result) for result in ranked[:_MOST_DESCRIBED]] + doubts
+        reasons += self._fixed_test_differs(ranked[0])
         if futile := [r.variant for r in ranked if r.outcome != "worse" and self._is_futile(r)]:
             least = f"{100 * (self._primary.metric.min_effect or 0):g}%"
             reasons.append(f"A gain of {least}, the `min_effect`, is ruled out: {listed(futile)}.")
@@ -134,20 +166,34 @@ class Judge:
     def _keep_running(self, doubts: list[str]) -> Conclusion:
         leader = self._open[0]
         reasons = [self._describe(leader), *doubts]
-        if leader.significant:
+        if self._is_ahead(leader):
             advice = f"Keep running: {leader.variant} is ahead, but it is too early to ship."
             return Conclusion("keep_running", advice, reasons)
-        growth = self._growth_needed(leader)
-        if growth is None or growth > LONGEST_FORECAST:
+        reasons += self._fixed_test_differs(leader)
+        growth, planned = self._growth_needed(leader), self._experiment.planned_sample_size
+        if growth is not None and growth <= LONGEST_FORECAST:
+            reasons.append("The forecast holds if the true difference is the one seen so far.")
+        elif self._fewest < planned:
+            growth = planned / self._fewest
+            reasons.append(f"That brings each variant to the planned {planned:,} users.")
+        else:
             reasons.append(
                 f"A difference this small would take over {LONGEST_FORECAST} times as many users "
-                "to show. If nothing within the interval matters to you, stop and keep the control."
+                "to show."
             )
-            return Conclusion("keep_running", "No difference so far.", reasons)
+            advice = "Keep the control, unless a gain within the interval would matter."
+            return Conclusion("keep_running", f"No difference so far. {advice}", reasons)
         remaining = self._remaining(growth)
-        reasons.append("The forecast holds if the true difference is the one seen so far.")
         advice = f"No difference shown yet. Keep running, for roughly {self._wait(remaining)}."
         return Conclusion("keep_running", advice, reasons, remaining=remaining)
+
+    def _fixed_test_differs(self, result: Result) -> list[str]:
+        if result.significant or (result.p_fixed or 1) >= self._experiment.significance:
+            return []
+        return [
+            f"The fixed p of {result.p_fixed:.2g} counts only if this was the one comparison, and "
+            "the number of users was set before anyone looked."
+        ]
 
     def _growth_needed(self, leader: Result) -> float | None:
         """Return how many times the users so far would settle the leader, either way."""
@@ -164,7 +210,7 @@ class Judge:
         return Remaining(users, users / pace if pace else None)
 
     def _wait(self, remaining: Remaining) -> str:
-        users = f"{float(f'{remaining.users:.2g}'):,.0f} more user{'s' * (remaining.users > 1)}"
+        users = f"{rounded(remaining.users, 2)} more user{'s' * (remaining.users > 1)}"
         return users if remaining.days is None else f"{duration(remaining.days)} ({users})"
 
     def _doubts(self, leader: Result) -> list[str]:
@@ -215,7 +261,9 @@ class Judge:
         verb = {"better": "beats", "worse": "is worse than"}.get(
             result.outcome, "is not shown to differ from"
         )
-        unit = self._measured[result.metric].metric.unit
-        return (
-            f"On {result.metric}, {result.variant} {verb} {self._control}: {change(result, unit)}."
-        )
+        figures = self._change(result)
+        return f"On {result.metric}, {result.variant} {verb} {self._reference}: {figures}."
+
+    def _change(self, result: Result) -> str:
+        measured = self._measured[result.metric]
+        return change(result, measured.metric.unit, is_rate=measured.is_rate)

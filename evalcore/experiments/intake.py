@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import pyarrow as pa
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
 from evalcore.client.assignment import Definition, user_id
 from evalcore.errors import InputError
@@ -16,6 +16,7 @@ from evalcore.events.journal import MAX_ID_LENGTH, append
 from evalcore.experiments.catalog import describe
 from evalcore.experiments.states import Record, read_records
 from evalcore.store.schema.events import event_ids
+from evalcore.store.schema.experiments import experiments
 from evalcore.store.store import Store
 from evalcore.tables.times import TIME
 
@@ -23,6 +24,10 @@ _IDS_PER_QUERY = 5000
 _TEXTS = [("timestamp", TIME), ("id", pa.string()), ("user", pa.string())]
 _EXPOSURES = pa.schema([*_TEXTS, ("variant", pa.string())])
 _VALUES = pa.schema([*_TEXTS, ("metric", pa.string()), ("value", pa.float64())])
+
+
+class _NotRunningError(InputError):
+    """No fault of the application's: it learns of a pause or a stop some seconds late."""
 
 
 def exposure_kind(experiment: str) -> str:
@@ -75,6 +80,7 @@ class _Taker:
             for start, end in record.periods
         ]
         self._exposed: set[str] = set()
+        self._faults: list[str] = []
         self.exposures: list[tuple[Any, ...]] = []
         self.values: list[tuple[Any, ...]] = []
 
@@ -84,15 +90,25 @@ class _Taker:
             try:
                 users[index] = user_id(item.get("user"))
             except InputError as error:
-                rejected.append(Rejection(index, str(error)))
+                rejected.append(self._refuse(index, error))
         self._look_up(connection, list({users[i] for i in users if "metric" in items[i]}))
         for index, user in users.items():
             try:
                 item = items[index]
                 (self._add_value if "metric" in item else self._add_exposure)(item, user)
             except InputError as error:
-                rejected.append(Rejection(index, str(error)))
+                rejected.append(self._refuse(index, error))
+        if self._faults and self._record.state != "completed":
+            column = experiments.c
+            tally = {"refused": column.refused + len(self._faults), "refusal": self._faults[-1]}
+            this = update(experiments).where(column.name == self._record.name)
+            connection.execute(this.values(tally))
         return rejected
+
+    def _refuse(self, index: int, error: InputError) -> Rejection:
+        if not isinstance(error, _NotRunningError):
+            self._faults.append(str(error))
+        return Rejection(index, str(error))
 
     def _look_up(self, connection: Connection, users: list[str]) -> None:
         column = event_ids.c
@@ -122,12 +138,12 @@ class _Taker:
         """Return when it happened, which must be while the experiment ran."""
         seconds, state = item.get("timestamp"), self._record.state
         if state == "completed":
-            raise InputError(f"{self._record.name} is completed")
+            raise _NotRunningError(f"{self._record.name} is completed")
         if seconds is None:
             seconds = self._now / 1e6
         if type(seconds) not in (int, float) or not 0 < seconds < 1e11:
             raise InputError("`timestamp` must be in seconds since 1970")
         time = min(round(seconds * 1e6), self._now)
         if not any(start <= time < end for start, end in self._periods):
-            raise InputError(f"{self._record.name} was not running at that time")
+            raise _NotRunningError(f"{self._record.name} was not running at that time")
         return time

@@ -5,15 +5,18 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
 from sqlalchemy import select, update
 
 from evalcore.errors import InputError
 from evalcore.experiments.analysis import summarize
 from evalcore.experiments.conclusion import HARM
 from evalcore.experiments.measuring import iso_time
+from evalcore.experiments.rows import Rows
 from evalcore.experiments.states import Record, move, read_records
 from evalcore.experiments.stored_rows import stored_rows
 from evalcore.notify.outbox import Message, enqueue
+from evalcore.settings.experiment import Experiment
 from evalcore.settings.project import Project
 from evalcore.store.schema.experiments import experiments
 from evalcore.store.services import web_link
@@ -33,13 +36,21 @@ def analyze_stored(store: Store, record: Record) -> dict[str, Any]:
         )
     this, now = _column.name == record.name, datetime.now(UTC)
     with store.read() as connection:
-        if kept := connection.scalar(select(_column.summary).where(this, _column.final)):
-            return dict(json.loads(kept))
-    completed = record.state == "completed"
-    rows = stored_rows(store, record)
+        kept = connection.execute(select(experiments).where(this)).one()
+    if kept.summary:
+        return dict(json.loads(kept.summary))
+    completed, rows = record.state == "completed", stored_rows(store, record)
     summary = summarize(
-        record.design, rows, until=record.periods[-1][1] or now, completed=completed
+        record.design,
+        rows,
+        until=record.periods[-1][1] or now,
+        completed=completed,
+        earlier_winner=kept.winner,
     )
+    summary["notes"] += _silent_metrics(record.design, rows)
+    if kept.refused:
+        cause = kept.refusal.rstrip(".")
+        summary["notes"].append(f"Refused on arrival: {kept.refused:,}, last because {cause}.")
     summary |= {
         "state": record.state,
         "started": iso_time(record.started),
@@ -50,11 +61,23 @@ def analyze_stored(store: Store, record: Record) -> dict[str, Any]:
         "decision": summary["decision"],
         "users": summary["split"]["users"],
         "summary": json.dumps(summary) if completed else None,
-        "final": completed,
     }
+    if summary["decision"] == "ship":
+        latest["winner"] = summary["winner"]
     with store.write() as connection:
-        connection.execute(update(experiments).where(this, ~_column.final).values(latest))
+        unsealed = update(experiments).where(this, _column.summary.is_(None))
+        connection.execute(unsealed.values(latest))
     return summary
+
+
+def _silent_metrics(design: Experiment, rows: Rows) -> list[str]:
+    """A misspelt column would otherwise look like users who are slow to come."""
+    notes = []
+    for name, metric in design.metrics.items():
+        if rows.user.size and np.isnan(rows.values[name]).all():
+            source = f"a logged `{metric.event}` with their `user`" if metric.event else "`record`"
+            notes.append(f"No assigned user has given {name} yet. It comes from {source}.")
+    return notes
 
 
 def running_names(store: Store) -> list[str]:

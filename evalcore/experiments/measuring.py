@@ -44,14 +44,15 @@ def timeline_of(rows: Rows, users: Users) -> Timeline:
     first, last = np.nanmin(users.exposed), np.nanmax(rows.time)
     if first == last:
         return WHOLE
-    # fmin puts rows without a time into the last stretch.
-    stage = np.fmin((rows.time - first) * (looks / (last - first)), looks - 1).clip(0)
-    stage = stage.astype(np.int8)
-    edges = np.unique([0, *np.cumsum(np.bincount(stage))]).tolist()
-    stages: list[Selection] = [slice(start, end) for start, end in pairwise(edges)]
-    if (stage[1:] < stage[:-1]).any():
-        order = np.argsort(stage, kind="stable")
-        stages = [order[each] for each in stages]
+    stage = np.full(len(rows.time), looks - 1, np.int8)  # Where rows without a time stay.
+    for cut in np.linspace(first, last, looks + 1)[1:-1]:
+        stage -= rows.time < cut
+    order = None if (stage[1:] >= stage[:-1]).all() else np.argsort(stage, kind="stable")
+    starts = np.searchsorted(stage, np.arange(looks + 1, dtype=np.int8), sorter=order)
+    stages: list[Selection] = [
+        slice(start, end) if order is None else order[start:end]
+        for start, end in pairwise(np.unique(starts).tolist())
+    ]
     return Timeline(stages, [float(np.nanmax(rows.time[each])) for each in stages])
 
 
@@ -145,8 +146,6 @@ class Measured:
                 "low": float(max(tests.low[row], -1)),
                 "high": float(min(tests.high[row], 1)),
             }
-        loss = -self.metric.sign * tests.diff[row]
-        beyond = loss > self.metric.tolerance * abs(tests.base[row])
         responses = (self._responses[control], self._responses[cell])
         return Result(
             self.name,
@@ -158,12 +157,18 @@ class Measured:
             relative=finite(tests.relative[row]),
             relative_low=finite(tests.relative_low[row]),
             relative_high=finite(tests.relative_high[row]),
-            harmed=bool(self.metric.guardrail and judged["significant"] and beyond),
+            harmed=judged["outcome"] == "worse" and self._is_beyond_tolerance(row),
             response_differs=(
                 equal_rates_p(responses, (int(counts[control]), int(counts[cell]))) < DOUBT_P
             ),
             **judged,
         )
+
+    def _is_beyond_tolerance(self, row: int) -> bool:
+        """The whole interval must be: an estimate alone strays past the line at some look."""
+        tests, metric = self.tests, self.metric
+        least_loss = -tests.high[row] if metric.sign > 0 else tests.low[row]
+        return metric.guardrail and bool(least_loss >= metric.tolerance * abs(tests.base[row]))
 
     def _judge(self, tests: Contrasts, row: int) -> dict[str, Any]:
         figures = {key: finite(getattr(tests, key)[row]) for key in _FIGURES}

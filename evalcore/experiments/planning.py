@@ -20,18 +20,27 @@ def plan(
     sd: float | None = None,
     metric: str | None = None,
     power: float = POWER,
-    response_rate: float = 1.0,
+    response_rate: float | None = None,
     users_per_day: float | None = None,
+    past: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     """Return the users at which the smallest variant shows `effect` with a chance of `power`.
 
     `effect` is absolute ("0.02") or a share of `baseline` ("5%"), and by default the metric's
-    `min_effect`. Without `sd`, the metric is a rate and `baseline` is the control's.
+    `min_effect`. Without `sd`, the metric is a rate and `baseline` is the control's. Figures
+    that are not given are taken from the control in `past`, the summary of earlier data.
     """
     name = metric or experiment.primary
     if name not in experiment.metrics:
         raise InputError(f"There is no metric '{name}'. {suggest(name, experiment.metrics)}")
     settings = experiment.metrics[name]
+    if past:
+        seen, is_rate = _control_figures(past, name)
+        baseline = seen["mean"] if baseline is None else baseline
+        sd = sd or (None if is_rate else seen["sd"])
+        response_rate = response_rate or seen["response_rate"]
+        users_per_day = users_per_day or past["split"]["users_per_day"]
+    response_rate = response_rate or 1.0
     if effect is None and settings.min_effect:
         effect = f"{100 * settings.min_effect}%"
     difference = _difference(effect, baseline, settings.sign)
@@ -50,21 +59,35 @@ def plan(
         return ceil(max(size * users_per_size, fewest))
 
     needed = users(size_needed(standard, alpha, power, design.planned_size))
+    variants = {cell.name: ceil(needed * cell.share) for cell in experiment.cells}
+    needed = sum(variants.values())
     tuned_size = size_needed(standard, alpha, power, None)
     tuned = {"planned_sample_size": ceil(2 * (tuned_size or 0)), "users": users(tuned_size)}
     return {
         "experiment": experiment.name,
         "metric": name,
+        "baseline": baseline,
+        "sd": abs(difference) / standard,
+        "response_rate": response_rate,
         "effect": difference,
         "standard_effect": standard,
         "power": power,
         "significance": experiment.significance,
         "users": needed,
-        "variants": {cell.name: ceil(needed * cell.share) for cell in experiment.cells},
+        "variants": variants,
         "days": needed / users_per_day if users_per_day else None,
         "fixed_horizon_users": users(fixed_size_needed(standard, alpha, power)),
         "tuned": tuned if tuned["users"] < _WORTH_TUNING * needed else None,
     }
+
+
+def _control_figures(past: dict[str, Any], name: str) -> tuple[dict[str, Any], bool]:
+    """Return the control's figures of a metric, and whether that is a rate."""
+    metric = next(each for each in past["metrics"] if each["name"] == name)
+    seen = next(each for each in metric["variants"] if each["variant"] == past["control"])
+    if not seen["sd"]:
+        raise InputError(f"The control's users in the table do not differ in {name}.")
+    return seen, metric["kind"] == "rate"
 
 
 def _difference(effect: str | None, baseline: float | None, sign: int) -> float:

@@ -1,6 +1,7 @@
 """An experiment's observations, and reading them from an exported table."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -60,20 +61,21 @@ class RowCollector:
             parts.append(columns.get(name, np.broadcast_to(np.nan, len(users))))
 
     def finish(self) -> Rows:
-        if any(part.type != pa.int64() for part in self._users):
-            self._users = [part.cast(pa.string()) for part in self._users]
-        chunks = pa.chunked_array(self._users or [pa.nulls(0, pa.int64())]).dictionary_encode()
-        codes = [np.empty(0, np.int32), *(chunk.indices.to_numpy() for chunk in chunks.chunks)]
-        self._users = []
-        times = self._columns.pop("timestamp")
-        timed = not all(np.isnan(part).all() for part in times)
-        return Rows(
-            np.concatenate(codes),
-            np.concatenate(self._variants),
-            np.concatenate(times) if timed else None,
+        with ThreadPoolExecutor(1) as pool:
+            numbering = pool.submit(self._number_users)  # The slowest step, and it frees the GIL.
+            timed = not all(np.isnan(part).all() for part in self._columns["timestamp"])
+            time = np.concatenate(self._columns["timestamp"]) if timed else None
+            del self._columns["timestamp"]
             # Popped one by one, so that only one column is ever held twice.
-            {name: np.concatenate(self._columns.pop(name)) for name in list(self._columns)},
-        )
+            values = {name: np.concatenate(self._columns.pop(name)) for name in list(self._columns)}
+            return Rows(numbering.result(), np.concatenate(self._variants), time, values)
+
+    def _number_users(self) -> NDArray[np.int32]:
+        parts, self._users = self._users or [pa.nulls(0, pa.int64())], []
+        if any(part.type != pa.int64() for part in parts):
+            parts = [part.cast(pa.string()) for part in parts]
+        chunks = pa.chunked_array(parts).dictionary_encode().chunks
+        return np.concatenate([np.empty(0, np.int32), *(c.indices.to_numpy() for c in chunks)])
 
 
 def floats_of(column: pa.Array) -> Floats:

@@ -107,7 +107,7 @@ def record_of(store: Store, design: Experiment) -> Record:
 def start(store: Store, design: Experiment) -> Record:
     """Start a draft or resume a paused experiment. One that is running stays so."""
     frozen = json.dumps(design.model_dump(mode="json"))
-    row = {"name": design.name, "design": frozen, "harmed": [], "final": False}
+    row = {"name": design.name, "design": frozen, "harmed": []}
     with store.write() as connection:
         connection.execute(store.insert(experiments).values(row).on_conflict_do_nothing())
         record = read_records(connection, design.name, lock=True)[design.name]

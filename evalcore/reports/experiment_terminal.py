@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from evalcore.experiments.wording import duration
+from evalcore.experiments.wording import duration, listed
 from evalcore.reports import numbers, terminal
 from evalcore.reports.experiment_view import (
     DECISIONS,
@@ -16,6 +16,7 @@ from evalcore.reports.experiment_view import (
     MetricView,
     Summary,
     best_sentence,
+    by_sureness,
     metric_views,
     reach,
     split_sentence,
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 
 _STYLES = {"good": "green", "bad": "red", "warn": "yellow", "info": "cyan", "muted": ""}
 _BLOCKS = "▁▂▃▄▅▆▇█"
-_WIDE = 105
+_WIDE = 100
+_MOST_LINES = 6
 
 
 def print_experiment(summary: Summary, zone: tzinfo) -> None:
@@ -41,13 +43,12 @@ def print_experiment(summary: Summary, zone: tzinfo) -> None:
         headers, rows = metric.spread_table()
         out.print(terminal.table(headers, rows, numeric=range(1, len(headers))))
         for title, lines in (
-            ("Against the control", metric.lines),
+            ("Vs control", metric.lines),
             ("Main effect", metric.main_effects),
             ("Interaction", metric.interactions),
         ):
             if lines:
-                out.print()
-                out.print(_differences(title, lines, wide=out.width >= _WIDE))
+                _print_differences(out, title, lines)
         _print_histories(out, metric, zone)
     out.print()
     out.print(terminal.plain(METHOD, "dim"), end="\n\n")
@@ -59,23 +60,38 @@ def print_experiment(summary: Summary, zone: tzinfo) -> None:
         out.print(f"Report: {summary['report']}", soft_wrap=True)
 
 
+def _print_differences(out: Console, title: str, lines: list[Line]) -> None:
+    """Of a long list, only the significant and the surest lines are shown."""
+    surest = by_sureness(lines)[:_MOST_LINES]
+    shown = [line for line in lines if line in surest or line.figures["significant"]]
+    out.print()
+    out.print(_differences(title, shown, wide=out.width >= _WIDE))
+    if hidden := len(lines) - len(shown):
+        rest = f"{hidden} more, none significant: --html and --json give them all."
+        out.print(terminal.plain(rest, "dim"))
+
+
 def _differences(title: str, lines: list[Line], *, wide: bool) -> Table:
-    span, relative = reach(lines), "relative" in lines[0].figures
+    span, relative, half = reach(lines), "relative" in lines[0].figures, 12 if wide else 7
     rows = [
         [
             line.label,
             Text.assemble((line.diff, "bold"), *([f"\n{line.relative}"] if relative else [])),
             Text(f"{line.interval}\n{line.relative_interval}" if relative else line.interval),
-            _plot(line, span, 10 if wide else 5),
+            Text("\n").join(
+                [
+                    _plot(line, span, half),
+                    Text(line.outcome.center(2 * half + 1), _STYLES[line.tone]),
+                ]
+            ),
             numbers.p_value(line.figures["p"]),
             numbers.p_value(line.figures["p_fixed"]),
-            terminal.plain(line.outcome, _STYLES[line.tone]),
         ]
         for line in lines
     ]
-    headers = [title, "Difference", "Interval", "", "p", "Fixed p", ""]
+    headers = [title, "Difference", "Interval", "", "p", "Fixed p"]
     table = terminal.table(headers, rows, numeric=(1, 2, 4, 5))
-    for column in table.columns[1:-1]:
+    for column in table.columns[1:]:
         column.no_wrap = True
     return table
 
@@ -131,7 +147,14 @@ def print_plan(plan: Summary) -> None:
     )
     rows = [[name, numbers.count(users)] for name, users in plan["variants"].items()]
     out.print(terminal.table(["Variant", "Users"], rows, numeric=[1]))
-    lines = [f"A test that may be read only once would need {plan['fixed_horizon_users']:,} users."]
+    assumed = {"a baseline": plan["baseline"], "a standard deviation": plan["sd"]}
+    figures = [f"{what} of {numbers.number(n)}" for what, n in assumed.items() if n is not None]
+    if plan["response_rate"] < 1:
+        figures.append(f"values from {numbers.percent(plan['response_rate'])} of the users")
+    lines = [
+        f"This assumes {listed(figures)}.",
+        f"A test that may be read only once would need {plan['fixed_horizon_users']:,} users.",
+    ]
     if tuned := plan["tuned"]:
         lines.append(
             f"With `planned_sample_size: {tuned['planned_sample_size']}` in the file before the "

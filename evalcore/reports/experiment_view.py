@@ -62,10 +62,12 @@ class MetricView:
     def __init__(self, summary: Summary, metric: dict[str, Any]) -> None:
         self._summary = summary
         self._metric = metric
+        self._levels = {each["name"]: each["levels"] for each in summary["variants"]}
         self.name: str = metric["name"]
         self.primary: bool = metric["primary"]
         self._is_rate = metric["kind"] == "rate"
-        self.lines = [self._line(r["variant"], r) for r in self._own(summary["results"])]
+        self.lines = [self._line(self._label(r), r) for r in self._own(summary["results"])]
+        self.label_title = ", ".join(summary["variants"][0]["levels"]) or "Variant"
         factorial = summary["factorial"] or {"main_effects": [], "interactions": []}
         self.main_effects, self.interactions = (
             [self._line(self._term_label(term), term) for term in self._own(factorial[key])]
@@ -109,20 +111,19 @@ class MetricView:
             columns += [(key.title(), key, self.value) for key in ("median", "min", "max")]
         rows = [
             [
-                variant_label(self._summary, each["variant"]),
+                self._label(each) + " (control)" * (each["variant"] == self._summary["control"]),
                 *(write(each[key]) for _, key, write in columns),
             ]
             for each in variants
         ]
-        return ["Variant", *(title for title, _, _ in columns)], rows
+        return [self.label_title, *(title for title, _, _ in columns)], rows
 
     def histories(self) -> list[History]:
         """Return those of the variants that differ most surely, in the file's order."""
-        surest = sorted(self.lines, key=lambda line: _or(line.figures["p_fixed"], 2))
-        shown = {line.label for line in surest[:MOST_HISTORIES]}
+        shown = {line.figures["variant"] for line in by_sureness(self.lines)[:MOST_HISTORIES]}
         return [
             History(
-                each["variant"],
+                self._label(each),
                 list(map(datetime.fromisoformat, each["times"])),
                 *(each[key] for key in ("diff", "low", "high")),
             )
@@ -132,6 +133,10 @@ class MetricView:
 
     def _own(self, items: list[dict[str, Any]]) -> list[dict[str, Any]]:
         return [item for item in items if item["metric"] == self.name]
+
+    def _label(self, item: dict[str, Any]) -> str:
+        """A combination goes by its levels alone, in the order of `label_title`."""
+        return ", ".join(self._levels[item["variant"]].values()) or str(item["variant"])
 
     def _term_label(self, term: dict[str, Any]) -> str:
         levels = term["levels"]
@@ -156,13 +161,13 @@ class MetricView:
             ),
             _relative(figures.get("relative")),
             numbers.interval(figures.get("relative_low"), figures.get("relative_high"), _relative),
-            "not shown" if outcome == "no difference" else outcome,
+            "not significant" if outcome == "no difference" else outcome,
             tone,
         )
 
 
-def _or(value: float | None, otherwise: float) -> float:
-    return otherwise if value is None else value
+def by_sureness(lines: list[Line]) -> list[Line]:
+    return sorted(lines, key=lambda line: 2 if (p := line.figures["p_fixed"]) is None else p)
 
 
 def _relative(share: float | None) -> str:
@@ -177,10 +182,6 @@ def reach(lines: list[Line]) -> float:
 
 def metric_views(summary: Summary) -> list[MetricView]:
     return [MetricView(summary, metric) for metric in summary["metrics"]]
-
-
-def variant_label(summary: Summary, name: str) -> str:
-    return f"{name} (control)" if name == summary["control"] else name
 
 
 def split_sentence(summary: Summary) -> str:

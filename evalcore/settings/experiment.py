@@ -41,7 +41,7 @@ def _scalar_as_text(value: Any) -> Any:
     return text_of(value) if isinstance(value, int | float) else value
 
 
-def _parse_share(value: Any) -> Any:
+def parse_share(value: Any) -> Any:
     is_percent = isinstance(value, str) and value.strip().endswith("%")
     return float(value.strip()[:-1]) / 100 if is_percent else value
 
@@ -52,7 +52,7 @@ def _check_config(config: Config) -> Config:
 
 
 Label = Annotated[str, BeforeValidator(_scalar_as_text), AfterValidator(_check_label)]
-Share = Annotated[float, BeforeValidator(_parse_share)]
+Share = Annotated[float, BeforeValidator(parse_share)]
 """0.05 or 5%."""
 CheckedConfig = Annotated[
     Config, BeforeValidator(lambda value: value or {}), AfterValidator(_check_config)
@@ -86,6 +86,8 @@ class MetricSettings(Settings):
     def _check(self) -> Self:
         if self.monitor and not (self.event or self.covariate):
             raise ValueError("`monitor` needs `event`, the column of its logs")
+        if self.event and name_key(self.event) in ROW_FIELDS:
+            raise ValueError("`event` names a column of numbers, such as `latency`")
         if self.tolerance and not self.guardrail:
             raise ValueError("`tolerance` needs `guardrail: true`")
         return self

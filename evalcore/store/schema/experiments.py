@@ -1,6 +1,6 @@
 """Experiments that were started, and each change of their state. A draft is only a file."""
 
-from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, Table, Text
+from sqlalchemy import JSON, Column, ForeignKey, Integer, Table, Text
 
 from evalcore.store.schema import UtcTime, metadata
 
@@ -13,8 +13,10 @@ experiments = Table(
     Column("analysed", UtcTime),
     Column("decision", Text),
     Column("users", Integer),
-    Column("summary", Text),
-    Column("final", Boolean, nullable=False),
+    Column("winner", Text),  # The last variant that an analysis said to ship.
+    Column("refused", Integer, nullable=False, default=0),
+    Column("refusal", Text),  # The cause of the latest.
+    Column("summary", Text),  # The final analysis, once it is completed.
 )
 
 experiment_changes = Table(
