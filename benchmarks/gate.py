@@ -1,6 +1,6 @@
 """The gate's error rates by seeded simulation, and its speed.
 
-python -m benchmarks.gate [--nights N] [--data FOLDER] [--only rates|gsm8k|speed]
+python -m benchmarks.gate [--nights N] [--data FOLDER] [--only rates|lucky|early|gsm8k|speed]
 """
 
 import argparse
@@ -14,16 +14,23 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 import evalcore
-from benchmarks.gate_simulation import SCORERS, Scenario, early_stop_rates, gate_rate
+from benchmarks.gate_simulation import (
+    Scenario,
+    as_frames,
+    early_stop_rates,
+    false_alarms_by_baseline,
+    gate_rate,
+    simple_gate_rates,
+)
 from evalcore.stats.intervals import rate_interval
 
 SCENARIOS = {
     "pass/fail": Scenario(),
     "continuous": Scenario(continuous=True),
     "groups of 5": Scenario(group=5),
+    "groups of 5, continuous": Scenario(continuous=True, group=5),
     "3 pooled runs": Scenario(pooled=3),
     "3 pooled runs with identical answers": Scenario(pooled=3, identical_pool=True),
 }
@@ -35,30 +42,30 @@ def share(rate: float, nights: int) -> str:
     return f"{rate:.1%} ({estimate.low:.1%} to {estimate.high:.1%})"
 
 
-def simple_gates(scenario: Scenario, nights: int) -> tuple[float, float]:
-    """Return how often a 2-point threshold fails, and a one-sided unpaired test (Bonferroni)."""
-    rng = np.random.default_rng(0)
-    before, after = np.array([scenario.night(rng) for _ in range(nights)]).swapaxes(0, 1)[..., 0]
-    fell = after.mean(axis=2) - before.mean(axis=2) < -0.02 - 1e-9
-    p = stats.ttest_ind(after, before, axis=2, alternative="less").pvalue
-    return fell.any(axis=1).mean(), (p <= 0.05 / SCORERS).any(axis=1).mean()
-
-
 def rates(nights: int) -> None:
     print(f"{nights:,} nights each: false alarms (at most 5%) | a 10-point drop found (75%)")
     for name, scenario in SCENARIOS.items():
         found = [gate_rate(replace(scenario, drop=drop), nights) for drop in (0, 0.1)]
         print(f"  {name}: {' | '.join(share(rate, nights) for rate in found)}", flush=True)
-    simple = [simple_gates(Scenario(drop=drop), nights) for drop in (0, 0.1)]
-    for name, found in zip(
-        ("2-point threshold", "unpaired test"), np.transpose(simple), strict=True
-    ):
+    simple = np.transpose([simple_gate_rates(Scenario(drop=drop), nights) for drop in (0, 0.1)])
+    for name, found in zip(("2-point threshold", "unpaired test"), simple, strict=True):
         print(f"  pass/fail, {name}: {' | '.join(share(rate, nights) for rate in found)}")
-    soon, _ = early_stop_rates(Scenario(drop=0.15, samples=2000), nights)
-    _, alarms = early_stop_rates(Scenario(samples=2000), nights)
-    print("Early stop, 2,000 samples")
-    print(f"  a 15-point drop caught within 300 samples (90%): {share(soon, nights)}")
-    print(f"  false alarms, early and final together (at most 5%): {share(alarms, nights)}")
+
+
+def lucky_baselines(nights: int) -> None:
+    baselines = max(1, nights // 20)
+    print(f"{baselines:,} baselines of 50 nights each: those with over 5 false alarms | the most")
+    for pooled in (1, 3):
+        alarms = false_alarms_by_baseline(Scenario(pooled=pooled), baselines, 50) * 50
+        print(f"  {pooled} pinned: {share(np.mean(alarms > 5.5), baselines)} | {alarms.max():.0f}")
+
+
+def early_stop(nights: int) -> None:
+    drop, steady = (early_stop_rates(Scenario(each, samples=2000), nights) for each in (0.15, 0))
+    print(f"Early stop, 2,000 samples, {nights:,} nights each")
+    print(f"  a 15-point drop caught within 300 samples (90%): {share(drop.soon, nights)}")
+    print(f"  median samples until then: {drop.median_samples:.0f}")
+    print(f"  false alarms, early and final together (at most 5%): {share(steady.failed, nights)}")
 
 
 def gsm8k(data: Path) -> None:
@@ -72,13 +79,8 @@ def gsm8k(data: Path) -> None:
 
 
 def frames(samples: int, *, continuous: bool) -> list[pd.DataFrame]:
-    night = Scenario(0.01, samples, continuous).night(np.random.default_rng(0))
-    numbers = np.arange(samples)
-    labels = {"id": numbers.astype(str), "category": (numbers % 10).astype(str)}
-    return [
-        pd.DataFrame(labels | {f"score.s{scorer}": side[scorer, :, 0] for scorer in range(SCORERS)})
-        for side in night
-    ]
+    scenario = Scenario(0.01, samples, continuous)
+    return as_frames(scenario.night(np.random.default_rng(0)), scenario.units)
 
 
 def command(folder: str, *arguments: str) -> tuple[float, dict[str, object]]:
@@ -124,13 +126,14 @@ def speed(samples: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nights", type=int, default=2000)
+    parser.add_argument("--nights", type=int, default=4000)
     parser.add_argument("--samples", type=int, default=100_000, help="for the timings")
     parser.add_argument("--data", type=Path, help="the folder that holds gsm8k/")
-    parser.add_argument("--only", choices=["rates", "gsm8k", "speed"])
+    parser.add_argument("--only", choices=["rates", "lucky", "early", "gsm8k", "speed"])
     options = parser.parse_args()
-    if options.only in (None, "rates"):
-        rates(options.nights)
+    for name, simulate in {"rates": rates, "lucky": lucky_baselines, "early": early_stop}.items():
+        if options.only in (None, name):
+            simulate(options.nights)
     if options.only in (None, "gsm8k") and options.data:
         gsm8k(options.data)
     if options.only in (None, "speed"):

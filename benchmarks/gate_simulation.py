@@ -1,9 +1,13 @@
 """Simulated nights for the gate: five scorers, ten categories, pass chances from Beta(0.4, 0.1)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
+from scipy import stats
 
 from evalcore.stats.paired import pair
 from evalcore.stats.paired_sequential import DropWatch
@@ -14,6 +18,7 @@ SCORERS = 5
 CATEGORIES = 10
 MEAN_CHANCE = 0.8
 CHUNK = 50
+_UNPAIRED_Z = stats.norm.ppf(FALSE_ALARMS / SCORERS)
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,10 @@ class Scenario:
 
     def night(self, rng: Generator) -> tuple[Floats, Floats]:
         """Return the baseline's and the candidate's scores, by scorer, sample and run."""
+        return next(self.nights(rng))
+
+    def nights(self, rng: Generator) -> Iterator[tuple[Floats, Floats]]:
+        """Yield night after night on one dataset, against one baseline."""
         chances = rng.beta(0.4, 0.1, (SCORERS, self.samples // self.group, 1))
         fallen = chances.copy()
         fallen[0] *= 1 - self.drop / MEAN_CHANCE
@@ -41,7 +50,8 @@ class Scenario:
             before = self._scores(rng, chances, 1).repeat(self.pooled, axis=2)
         else:
             before = self._scores(rng, chances, self.pooled)
-        return before, self._scores(rng, fallen, 1)
+        while True:
+            yield before, self._scores(rng, fallen, 1)
 
     def _scores(self, rng: Generator, chances: Floats, runs: int) -> Floats:
         def draw(means: Floats) -> Floats:
@@ -73,6 +83,43 @@ def gate_rate(scenario: Scenario, nights: int, seed: int = 0) -> float:
     return float(np.mean([gate_fails(*scenario.night(rng), scenario.units) for _ in range(nights)]))
 
 
+def false_alarms_by_baseline(scenario: Scenario, baselines: int, nights: int) -> Floats:
+    """Return, for each pinned baseline, the share of its nights on which the gate fails."""
+    rng = np.random.default_rng(0)
+    failed = [
+        [gate_fails(*night, scenario.units) for night in islice(scenario.nights(rng), nights)]
+        for _ in range(baselines)
+    ]
+    return np.mean(failed, axis=1)
+
+
+def simple_gate_rates(scenario: Scenario, nights: int) -> tuple[float, float]:
+    """Return how often a 2-point threshold fails, and a one-sided unpaired test (Bonferroni)."""
+    rng = np.random.default_rng(0)
+    failed = []
+    for _ in range(nights):
+        before, after = (side[..., 0] for side in scenario.night(rng))
+        difference = after.mean(axis=1) - before.mean(axis=1)
+        error = np.sqrt((before.var(axis=1, ddof=1) + after.var(axis=1, ddof=1)) / scenario.samples)
+        failed.append([difference.min() < -0.02 - 1e-9, (difference / error).min() <= _UNPAIRED_Z])
+    threshold, unpaired = np.mean(failed, axis=0)
+    return threshold, unpaired
+
+
+def as_frames(night: tuple[Floats, Floats], units: np.ndarray) -> list[pd.DataFrame]:
+    """Return a night as `evalcore.compare` takes it. Pooled runs become repeats."""
+    labels = pd.DataFrame({"id": np.arange(len(units)), "category": units % CATEGORIES}).astype(str)
+    if units[-1] + 1 < len(units):
+        labels["group"] = units.astype(str)
+    return [
+        pd.concat(
+            labels.assign(**{f"score.s{scorer}": scores for scorer, scores in enumerate(run)})
+            for run in side.transpose(2, 0, 1)
+        )
+        for side in night
+    ]
+
+
 def stopped_after(before: Floats, after: Floats, units: np.ndarray) -> float:
     """Return after how many samples a run stops early, or infinity."""
     watches = [DropWatch(alpha=EARLY_FALSE_ALARMS / SCORERS) for _ in range(SCORERS)]
@@ -85,13 +132,21 @@ def stopped_after(before: Floats, after: Floats, units: np.ndarray) -> float:
     return np.inf
 
 
-def early_stop_rates(scenario: Scenario, nights: int, seed: int = 0) -> tuple[float, float]:
-    """Return the share of nights stopped within 300 samples, and that fail early or at the end."""
+@dataclass(frozen=True)
+class EarlyStops:
+    soon: float
+    """The share of nights that stopped within 300 samples."""
+    failed: float
+    """The share that failed, early or at the end."""
+    median_samples: float
+
+
+def early_stop_rates(scenario: Scenario, nights: int, seed: int = 0) -> EarlyStops:
     rng = np.random.default_rng(seed)
-    soon = failed = 0
+    samples, failed = [], 0
     for _ in range(nights):
         night = (*scenario.night(rng), scenario.units)
-        samples = stopped_after(*night)
-        soon += samples <= 300
-        failed += samples < np.inf or gate_fails(*night, FALSE_ALARMS - EARLY_FALSE_ALARMS)
-    return soon / nights, failed / nights
+        samples.append(stopped_after(*night))
+        failed += samples[-1] < np.inf or gate_fails(*night, FALSE_ALARMS - EARLY_FALSE_ALARMS)
+    soon = float(np.mean(np.less_equal(samples, 300)))
+    return EarlyStops(soon, failed / nights, float(np.median(samples)))

@@ -109,7 +109,7 @@ def decide(
         findings.failures.insert(0, proof["reason"])
         findings.gaps = []
         findings.notes.append(
-            "The figures cover only the samples asked, and stopping early tends to overstate a drop."
+            "The figures cover only the samples asked, and an early stop tends to overstate a drop."
         )
         for name in proof["scorers"]:
             findings.by_scorer.setdefault(name, [proof["reason"]])

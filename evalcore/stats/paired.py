@@ -187,8 +187,13 @@ def _typical_change(totals: Floats) -> float:
 
 
 def t_quantile(confidence: float, freedom: int) -> float:
-    # Abramowitz and Stegun 26.7.5. Importing SciPy would take longer than a small run's gate.
+    # Importing SciPy would take longer than a small run's gate, so where the series of Abramowitz
+    # and Stegun 26.7.5 is good to 0.1%, it stands in.
     z = normal_quantile(confidence)
+    if freedom < z**2:
+        from scipy.special import stdtrit
+
+        return float(stdtrit(freedom, (1 + confidence) / 2))
     terms = (
         (z**3 + z) / 4,
         (5 * z**5 + 16 * z**3 + 3 * z) / 96,
