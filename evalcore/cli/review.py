@@ -159,7 +159,7 @@ def calibrate_command(
     type=click.FloatRange(0, 1),
     default=0.8,
     show_default=True,
-    help="The overall rating that an answer needs, when no ITEMS are named.",
+    help="The overall rating that an answer needs. Named ITEMS need at most 0.6.",
 )
 @json_option
 def promote_command(

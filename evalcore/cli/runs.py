@@ -60,13 +60,13 @@ command.add_command(prune)
 
 
 def _entry(store: "Store", run: "Run", pinned: set[str]) -> dict[str, Any]:
-    from evalcore.runs.records import is_active
+    from evalcore.runs.records import state_of
 
     return {
         "run": run.id,
         "suite": run.suite,
         "verdict": run.verdict,
-        "state": run.verdict or ("running" if is_active(store, run.id) else "interrupted"),
+        "state": state_of(store, run),
         "trigger": run.trigger,
         "started": run.started,
         "finished": run.finished,

@@ -94,7 +94,7 @@ def print_review(report: Document, *, items: bool) -> None:
         [
             f"{name} (1-{figures['points']})",
             numbers.number(figures["weight"]),
-            *_spread_cells(figures),
+            *spread_cells(figures),
             numbers.score(figures["alpha"]),
             numbers.interval(figures["alpha_low"], figures["alpha_high"], two_places),
             reliability(figures["alpha"])[0],
@@ -126,7 +126,7 @@ def print_review(report: Document, *, items: bool) -> None:
     if items:
         terminal.heading(out, "Items")
         rows = [
-            [entry["item"], numbers.score(entry["overall"]), name, *_spread_cells(figures)]
+            [entry["item"], numbers.score(entry["overall"]), name, *spread_cells(figures)]
             for entry in report["items"]
             for name, figures in entry["criteria"].items()
         ]
@@ -134,7 +134,7 @@ def print_review(report: Document, *, items: bool) -> None:
         out.print(terminal.table(headers, rows, numeric=(1, 3, 4, 5, 6, 7)))
 
 
-def _spread_cells(figures: Document) -> list[str]:
+def spread_cells(figures: Document) -> list[str]:
     return [
         two_places(figures["mean"]),
         numbers.number(figures["median"]),

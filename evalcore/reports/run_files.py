@@ -12,7 +12,7 @@ from evalcore.store.store import Store
 
 
 def run_sections(store: Store, report: RunReport) -> Markup:
-    """Return the report's body. It needs the shared stylesheet and script, and nothing inline."""
+    """Return the report up to its samples. It needs the shared stylesheet, and nothing inline."""
     return render(
         "run/sections.html",
         report=report,

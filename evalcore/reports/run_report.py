@@ -172,16 +172,17 @@ def _tally(counts: dict[str, int]) -> str:
     return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items() if n)
 
 
-def load_report(run: Run, *, worst: int | None = None) -> RunReport:
+def load_report(run: Run, *, worst: int | None = None, most: int | None = None) -> RunReport:
     """Read a finished run with its `worst` answers.
 
-    By default these are as many as the suite lets a page embed, with all that the summary cites.
+    By default these are `most`, or as many as the suite embeds, with all that the summary cites.
     """
     summary = run.summary()
     scored = Scored(run.results)
     ranked = worst_first(scored)
     if worst is None:
-        most = ReportSettings.model_validate(run.manifest.suite["report"]).embedded(scored.answers)
+        settings = ReportSettings.model_validate(run.manifest.suite["report"])
+        most = most or settings.embedded(scored.answers)
         cited = np.isin(ranked, list(_cited_rows(summary)))
         others = np.cumsum(~cited) <= most - cited.sum()
         rows = ranked[cited | others]

@@ -63,7 +63,7 @@ def _texts(content: Content) -> dict[str, str]:
 def _guide(criterion: Criterion, language: Language) -> str:
     def lines() -> Iterator[str]:
         yield f"{criterion.label(language)} (1–{criterion.points})"
-        yield in_language(criterion.description, language)
+        yield criterion.describe(language)
         for point, guideline in enumerate(criterion.guidelines, 1):
             yield f"{point}: {in_language(guideline, language)}"
 

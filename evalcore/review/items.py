@@ -148,6 +148,19 @@ def read_item(store: Store, review: Review, position: int) -> Item:
     raise InputError(f"Review '{review.name}' has no item {position}.")
 
 
+def list_positions(
+    store: Store, review: Review, *, complete: bool | None, limit: int, offset: int
+) -> list[int]:
+    """Return a page of the review's items, or of those that are or are not `complete`."""
+    items = review_items.c
+    query = select(items.position).where(items.review == review.id, items.position > 0)
+    if complete is not None:
+        enough = items.finished >= review.raters_needed
+        query = query.where(enough if complete else ~enough)
+    with store.read() as connection:
+        return list(connection.scalars(query.order_by(items.position).limit(limit).offset(offset)))
+
+
 def positions_by_key(
     connection: Connection, review: Review, *, unfinished: bool = False
 ) -> dict[str, int]:

@@ -88,15 +88,14 @@ def _choose(
         if key not in known:
             raise InputError(f"Review '{review.name}' has no item '{key}'.")
     # A wrong answer can reach a high overall by being friendly and clear.
-    good = (ratings.overall.round(9) >= min_quality) & (ratings.means.round(9) >= PEOPLE_PASS).all(
-        1
-    )
+    passes_each = (ratings.means.round(9) >= min(min_quality, PEOPLE_PASS)).all(axis=1)
+    good = passes_each & (ratings.overall.round(9) >= min_quality)
     positions = [known[key] for key in keys] or ratings.items[good].tolist()
     items = read_items(store, review, positions)
     chosen = []
     for entry in describe_items(store, review, ratings, positions):
         item = items[entry["position"]]
-        obstacle = promotion_obstacle(item, complete=entry["complete"])
+        obstacle = promotion_obstacle(item, entry, min(min_quality, PEOPLE_PASS))
         if obstacle and keys:
             raise InputError(f"Item '{item.key}' cannot be promoted. {obstacle}")
         if item.content and not obstacle:
@@ -104,11 +103,14 @@ def _choose(
     return chosen
 
 
-def promotion_obstacle(item: Item, *, complete: bool) -> str | None:
+def promotion_obstacle(item: Item, entry: dict[str, Any], least: float = PEOPLE_PASS) -> str | None:
+    """Return why the item, which `entry` describes, cannot become a reference even if named."""
     if not (item.content and item.content.question.strip() and item.content.answer.strip()):
         return "It lacks a question or an answer."
-    if not complete:
+    if not entry["complete"]:
         return "Not all of its raters have finished it."
+    if round(entry["overall"], 9) < least:
+        return f"People rated it {entry['overall']:.2f} overall, and a reference needs {least:g}."
     if digest_of(item.content.answer) != item.answer_digest:
         return "Personal data in its answer was masked, so no model could match it."
     return None

@@ -110,10 +110,13 @@ def _preferences(connection: Connection, review: Review, rater: Rater) -> list[S
 def _set_state(
     store: Store, connection: Connection, review: Review, rater: Rater, item: int, state: str
 ) -> None:
-    change = {"state": state, "updated": datetime.now(UTC)}
+    now = datetime.now(UTC)
     new = store.insert(review_visits).values(
-        review=review.id, item=item, rater=rater.id, opened=change["updated"], **change
+        review=review.id, item=item, rater=rater.id, state=state, opened=now, updated=now
     )
+    # A rating from a spreadsheet leaves a visit that was never opened.
+    opened = func.coalesce(_visits.opened, new.excluded.opened)
+    change = {"state": state, "updated": now, "opened": opened}
     unfinished = _visits.state != "done"
     connection.execute(
         new.on_conflict_do_update(["review", "item", "rater"], set_=change, where=unfinished)
@@ -131,6 +134,15 @@ def _work(connection: Connection, review: Review, rater: Rater, item: int) -> Wo
 def read_work(store: Store, review: Review, rater: Rater, item: int) -> Work:
     with store.read() as connection:
         return _work(connection, review, rater, item)
+
+
+def was_handed(store: Store, review: Review, rater: Rater, item: int) -> bool:
+    with store.read() as connection:
+        return connection.scalar(_opened(review, rater, item)) is not None
+
+
+def _opened(review: Review, rater: Rater, item: int | None) -> Select[datetime]:
+    return select(_visits.opened).filter_by(review=review.id, item=item, rater=rater.id)
 
 
 def save_work(
@@ -168,9 +180,8 @@ def previous_item(store: Store, review: Review, rater: Rater, item: int | None) 
     """Return what the rater had before `item`, or last, so that they can correct it."""
     earlier = _own(review, rater, "done", "skipped")
     earlier = earlier.where(_visits.item > 0, _visits.opened.is_not(None))
-    this = select(_visits.opened).filter_by(review=review.id, item=item, rater=rater.id)
     with store.read() as connection:
-        if opened := connection.scalar(this):
+        if opened := connection.scalar(_opened(review, rater, item)):
             earlier = earlier.where(_visits.opened < opened)
         return connection.scalar(earlier.order_by(_visits.opened.desc()).limit(1))
 

@@ -175,9 +175,8 @@ def read_ratings(
     query = select(func.aggregate_strings(packed, " ")).where(given.review == review.id, chosen)
     with store.read() as connection:
         numbers = np.sort(np.fromstring(connection.scalar(query) or "", np.int64, sep=" "))
-    numbers = numbers[
-        (numbers >> 4) % 64 < len(review.criteria)
-    ]  # An import may just have added one.
+    # An import may just have added a criterion.
+    numbers = numbers[(numbers >> 4) % 64 < len(review.criteria)]
     items, row = np.unique(numbers >> 34, return_inverse=True)
     rater, criterion, score = (numbers >> 10) % 2**24, (numbers >> 4) % 64, numbers % 16
     return Ratings(review.criteria, -items if practice else items, row, rater, criterion, score)

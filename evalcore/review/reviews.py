@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import Connection, Row, delete, func, select, update
 
 from evalcore.errors import InputError, suggest
-from evalcore.review.raters import ensure_raters
+from evalcore.review.raters import Rater, ensure_raters, save_rater
 from evalcore.settings.base import Name
 from evalcore.settings.criteria import Criterion
 from evalcore.store.schema.reviews import review_items, reviews
@@ -17,6 +17,7 @@ from evalcore.store.store import Store
 from evalcore.tables.header import name_key
 
 RATERS_NEEDED = 3
+MOST_RATERS_NEEDED = 100
 
 
 @dataclass(frozen=True)
@@ -146,11 +147,14 @@ def invite(store: Store, connection: Connection, review: Review, names: Iterable
     return invited
 
 
-def admit(store: Store, review: Review, rater: str) -> None:
+def admit(store: Store, review: Review, name: str) -> Rater:
     """Let one more rater take part. A review that is open to all stays so."""
+    if review.source.draw == "imported":
+        raise InputError(f"Review '{review.name}' holds only ratings, so it has no text to rate.")
     if review.invited:
         with store.write() as connection:
-            invite(store, connection, review, [rater])
+            invite(store, connection, review, [name])
+    return save_rater(store, name)
 
 
 def progress_of(store: Store, review: Review) -> Progress:

@@ -24,6 +24,16 @@ def trend(store: Store, run: Run) -> list[Run]:
     return list(islice(_earlier(store, run), TREND_RUNS - 1))[::-1]
 
 
+def latest_runs(store: Store, suite: str) -> list[Run]:
+    """Return the suite's latest finished runs, newest first, without trials, sweeps or rescores."""
+    return list(islice(_ordinary_runs(store, suite), TREND_RUNS))
+
+
+def is_whole(run: Run) -> bool:
+    """Other runs have their means over other samples, and would draw a change that never was."""
+    return run.verdict in ("passed", "failed") and not (run.headline or {}).get("stopped")
+
+
 def flaky_samples(store: Store, run: Run, results: Side) -> dict[str, Any]:
     """Return the samples that pass and fail although nothing changed.
 
@@ -75,12 +85,15 @@ def _like_results(store: Store, run: Run, results: Side) -> list[Floats]:
 
 
 def _earlier(store: Store, run: Run) -> Iterator[Run]:
+    ordinary = _ordinary_runs(store, run.suite)
+    return (each for each in ordinary if each.started < run.started and is_whole(each))
+
+
+def _ordinary_runs(store: Store, suite: str) -> Iterator[Run]:
     offset = 0
-    while page := list_runs(store, suite=run.suite, limit=_PAGE, offset=offset):
+    while page := list_runs(store, suite=suite, limit=_PAGE, offset=offset):
         offset += len(page)
         for each in page:
-            ordinary = each.trigger not in ("sweep", "rescore") and each.started < run.started
-            headline = each.headline or {}
-            whole = not (headline.get("limit") or headline.get("stopped"))
-            if ordinary and whole and each.verdict in ("passed", "failed"):
+            trial = each.trigger in ("sweep", "rescore") or (each.headline or {}).get("limit")
+            if each.verdict and not trial:
                 yield each

@@ -78,12 +78,19 @@ def _from_row(store: Store, row: Row[Any]) -> Run:
 
 
 def list_runs(
-    store: Store, *, suite: str | None = None, limit: int | None = None, offset: int = 0
+    store: Store,
+    *,
+    suite: str | None = None,
+    verdict: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
 ) -> list[Run]:
     """Return runs, newest first."""
     query = select(runs).order_by(runs.c.started.desc()).limit(limit).offset(offset)
     if suite is not None:
         query = query.where(runs.c.suite == suite)
+    if verdict is not None:
+        query = query.where(runs.c.verdict == verdict)
     with store.read() as connection:
         return [_from_row(store, row) for row in connection.execute(query)]
 
@@ -110,6 +117,10 @@ def find_run(store: Store, reference: str) -> Run:
 
 def lock_name(run_id: str) -> str:
     return f"run:{run_id}"
+
+
+def state_of(store: Store, run: Run) -> str:
+    return run.verdict or ("running" if is_active(store, run.id) else "interrupted")
 
 
 def is_active(store: Store, run_id: str) -> bool:

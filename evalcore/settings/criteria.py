@@ -59,6 +59,9 @@ class Criterion(Settings):
     def label(self, language: Language) -> str:
         return in_language(self.title, language) or self.name
 
+    def describe(self, language: Language) -> str:
+        return in_language(self.description, language)
+
     def guideline(self, point: int, language: Language) -> str:
         return in_language(self.guidelines[point - 1], language) if self.guidelines else ""
 

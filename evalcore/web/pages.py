@@ -1,12 +1,13 @@
 """Responses for browsers: pages in the site's frame, redirects, and pages of long lists."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, unquote, urlencode
 
-from fastapi import Depends, Query, Request, Response
+from fastapi import Depends, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from evalcore.reports.excerpts import one_line
@@ -15,6 +16,9 @@ from evalcore.web.site import site_of
 T = TypeVar("T")
 PAGE_SIZE = 50
 _MESSAGE = "message"
+_LOCAL_PATH = re.compile(r"/(?!login)\w[^\\\s]*")
+RowNumber = Annotated[int, Path(gt=-(2**31), lt=2**31)]
+"""A number in an address, small enough for the database to look up."""
 
 
 def page(request: Request, template: str, /, *, status: int = 200, **context: Any) -> Response:
@@ -44,6 +48,19 @@ def redirect(request: Request, path: str, message: str | None = None) -> Respons
     return response
 
 
+def local_path(text: str) -> str | None:
+    """Return a form's `next` if it is a page of this site."""
+    return text if _LOCAL_PATH.fullmatch(text) else None
+
+
+def attachment(name: str) -> dict[str, str]:
+    """Return the headers that make a browser save a response under this name."""
+    return {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
+        "Content-Type": "application/octet-stream",
+    }
+
+
 def set_cookie(
     request: Request, response: Response, purpose: str, value: str, life: timedelta
 ) -> None:
@@ -65,9 +82,13 @@ class Pager:
     def offset(self) -> int:
         return (self.number - 1) * PAGE_SIZE
 
+    @property
+    def window(self) -> slice:
+        return slice(self.offset, self.offset + self.limit)
+
     def fetch(self, rows: Sequence[T]) -> Sequence[T]:
         """Do the fetching for a list that is in memory."""
-        return rows[self.offset : self.offset + self.limit]
+        return rows[self.window]
 
     def shown(self, fetched: Sequence[T]) -> Sequence[T]:
         return fetched[:PAGE_SIZE]

@@ -1,17 +1,14 @@
 """Trading a token for a browser session, and ending it."""
 
-import re
-
 from fastapi import APIRouter, Request, Response
 
 from evalcore.web.access import BROWSER_ROLES
 from evalcore.web.bodies import FormBody
-from evalcore.web.pages import page, redirect, set_cookie
+from evalcore.web.pages import local_path, page, redirect, set_cookie
 from evalcore.web.site import CurrentSite
 from evalcore.web.tokens import SESSION_LENGTH, close_session, find_token, open_session
 
 router = APIRouter()
-_LOCAL_PATH = re.compile(r"/(?!login)\w[^\\\s]*")
 
 
 @router.get("/login")
@@ -29,9 +26,7 @@ def sign_in(request: Request, site: CurrentSite, form: FormBody) -> Response:
     if token.role not in BROWSER_ROLES:
         problem = "An application's token can only send data."
         return page(request, "login.html", status=403, problem=problem)
-    path = "/rate" if token.role == "rater" else "/"
-    if token.role == "owner" and _LOCAL_PATH.fullmatch(form.get("next", "")):
-        path = form["next"]
+    path = "/rate" if token.role == "rater" else local_path(form.get("next", "")) or "/"
     response = redirect(request, path)
     set_cookie(request, response, token.role, open_session(site.store, token), SESSION_LENGTH)
     return response

@@ -21,3 +21,13 @@ document.addEventListener("submit", (event) => {
 });
 
 document.querySelector(".topbar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
+// A button with `data-copy` copies the field before it. Over plain HTTP it can only select it.
+document.addEventListener("click", async ({ target }) => {
+  if (!target.matches("[data-copy]")) return;
+  const field = target.previousElementSibling.querySelector("input");
+  field.select();
+  if (!navigator.clipboard) return;
+  await navigator.clipboard.writeText(field.value);
+  target.textContent = "Copied";
+});
