@@ -1,6 +1,7 @@
-"""The checks of a dataset's references that need the local models."""
+"""The checks of references and rewordings that need the local models."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,6 +26,12 @@ def problems_of_meaning(samples: pa.Table, cache: Cache, least_cosine: float) ->
     return [*_unrelated(answered, cache, least_cosine), *_unsupported(answered, cache)]
 
 
+def cosines(pairs: Sequence[tuple[str, str]], cache: Cache) -> list[float]:
+    texts = sorted({text for pair in pairs for text in pair})
+    vectors = dict(zip(texts, embed(texts, cache), strict=True))
+    return [float(vectors[one] @ vectors[other]) for one, other in pairs]
+
+
 def _is_sentence(text: str) -> bool:
     return len(tokenize(text)) >= _LEAST_TOKENS.get(detect_language(text), _LEAST_WORDS)
 
@@ -35,11 +42,11 @@ def _unrelated(samples: pa.Table, cache: Cache, least_cosine: float) -> Iterator
         for row in samples.select(["id", "input", "reference"]).to_pylist()
         if row["input"] and all(map(_is_sentence, row["reference"]))
     ]
-    texts = sorted({text for row in rows for text in (row["input"], *row["reference"])})
-    vectors = dict(zip(texts, embed(texts, cache), strict=True))
+    found = iter(
+        cosines([(row["input"], text) for row in rows for text in row["reference"]], cache)
+    )
     for row in rows:
-        cosine = max(float(vectors[row["input"]] @ vectors[text]) for text in row["reference"])
-        if cosine < least_cosine:
+        if (cosine := max(islice(found, len(row["reference"])))) < least_cosine:
             message = f"The reference may not answer the question (cosine {cosine:.2f})."
             yield Problem("unrelated_reference", "warning", row["id"], message)
 

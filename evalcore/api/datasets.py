@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,10 +16,11 @@ from evalcore.datasets import checking, exporting, sampling, snapshots, versions
 from evalcore.datasets.diff import diff_samples
 from evalcore.datasets.editing import Draft, Sample, editing
 from evalcore.datasets.evaluated import evaluated_questions
+from evalcore.datasets.fingerprint import version_of
 from evalcore.datasets.loading import load_samples
 from evalcore.datasets.schema import sample_dicts
 from evalcore.datasets.summary import summarize_samples
-from evalcore.datasets.varying import write_variants
+from evalcore.datasets.varying import Reworder
 from evalcore.errors import InputError
 from evalcore.settings.dataset import DatasetSource
 from evalcore.settings.endpoint import Endpoint
@@ -28,6 +30,7 @@ from evalcore.store.cache import Cache
 from evalcore.store.store import Store
 from evalcore.tables.batch import ReadOptions
 from evalcore.tables.rewriting import LossyRewriteError
+from evalcore.tables.writer import writable_suffix
 from evalcore.text.duplicates import QuestionIndex
 
 File = str | PathLike[str]
@@ -78,10 +81,9 @@ class Dataset:
 
     def save(self, label: str | None = None) -> str:
         """Store the file's present content, and return its version."""
-        source = load_settings(DatasetSource, dict(self.source) | {"label": label})
+        name = self._with(label=label).source.history_name
         with _store() as store:
-            version = snapshots.snapshot(store, self._whole()).version
-            name = source.history_name
+            version = snapshots.snapshot(store, self._with(where=None, label=None).source).version
             if label and (owner := versions.attach_label(store, name, label, version)) != version:
                 raise InputError(f"'{label}' already labels version {owner}. Choose a new label.")
             return version
@@ -91,8 +93,22 @@ class Dataset:
         with _store() as store:
             return versions.history(store, self.source.history_name)
 
-    def diff(self, newer: Self) -> dict[str, Any]:
-        return diff_samples(self.table(complete=False), newer.table(complete=False))
+    def diff(self, newer: "Dataset | None" = None) -> dict[str, Any]:
+        """Return what changed from this to `newer`, by default the file as it is now.
+
+        Where that is this dataset itself, return what changed since the version before.
+        """
+        after = (newer or self._with(version=None)).table(complete=False)
+        before = self
+        if newer is None and not self.source.version:
+            stored = [v.version for v in self.history() if v.selection is None]
+            if not stored:
+                raise InputError(f"No version of {self.source.path} is stored. Name a second file.")
+            present = version_of(after)
+            earlier = [version for version in stored if version != present]
+            before = self._with(version=(earlier or stored)[0])
+        changes = diff_samples(before.table(complete=False), after)
+        return {"since": before.source.version} | changes
 
     def check(
         self,
@@ -131,12 +147,19 @@ class Dataset:
         }
 
     def vary(
-        self, model: Mapping[str, Any] | None = None, *, count: int = 3, out: File | None = None
+        self,
+        model: Mapping[str, Any] | None = None,
+        *,
+        count: int = 3,
+        out: File | None = None,
+        models: bool | None = None,
     ) -> dict[str, Any]:
         """Add `count` rewordings of each selected question, to the file or to a copy at `out`.
 
-        `model` is an endpoint as a suite writes one; by default the project's judge.
+        `model` is an endpoint as a suite writes one; by default the project's judge. The local
+        embedding model checks their meaning on the same terms as in `check`.
         """
+        from evalcore.api.dataset_meaning import cosines
         from evalcore.models.gateway import Gateway
 
         judge = load_settings(Endpoint, model) if model else find_project().settings.judge
@@ -145,13 +168,19 @@ class Dataset:
                 "Name the model that rewords with --model, or set the project's judge."
             )
         parents = self.table()
-        whole = load_samples(self._whole(), quiet=True) if self.source.where else parents
+        whole = self._with(where=None).table() if self.source.where else parents
         written = Dataset(self._other_file(out)) if out else self
-        if not out:
+        skipped = _why_no_models(len(parents), models)
+        # A file that cannot be written is refused before any paid call.
+        if out:
+            writable_suffix(written.source.path)
+        else:
             with editing(self.source) as draft:
-                draft.rehearse()  # A file that cannot be rewritten is refused before any paid call.
+                draft.rehearse()
         with _store() as store, Gateway() as gateway:
-            found = write_variants(parents, whole, gateway.client(judge), Cache(store), count=count)
+            cache = Cache(store)
+            compare = None if skipped else partial(cosines, cache=cache)
+            found = Reworder(whole, gateway.client(judge), cache, compare).write(parents, count)
         if out:
             exporting.export_samples(whole, written.source.path)
         with written._editing() as draft:
@@ -160,7 +189,13 @@ class Dataset:
             for sample in found.samples:
                 draft.add(sample)
             added = draft.save()
-        return {"added": added, "rejected": dict(found.rejected), "errors": found.errors}
+        return {
+            "added": added,
+            "rejected": dict(found.rejected),
+            "short": found.short,
+            "errors": found.errors,
+            "skipped": {"meaning": skipped} if skipped else {},
+        }
 
     def sample(
         self,
@@ -174,8 +209,9 @@ class Dataset:
         reading: ReadOptions | None = None,
     ) -> list[dict[str, Any]]:
         """Add masked samples drawn from log files, or from the stored events if none is named."""
-        known = [load_settings(DatasetSource, {"path": Path(path)}) for path in exclude]
-        tables = [load_samples(source, complete=False, quiet=True) for source in known]
+        if logs and since:
+            raise InputError("--since chooses among stored events. Log files are read whole.")
+        tables = [Dataset(path).table(complete=False) for path in exclude]
         options = replace(reading or ReadOptions(), lenient=True, finished=True)
         with _store() as store, self._editing(create=True) as draft:
             asked = (table["input"].drop_null().to_pylist() for table in [*tables, draft.samples])
@@ -206,7 +242,7 @@ class Dataset:
     ) -> int:
         """Write chat-format fine-tuning data. Return the number of lines.
 
-        The least quality is 0.8, unless it is given here or in `where`. 0 takes unrated samples too.
+        The least quality is 0.8 unless it is given here or in `where`. 0 also takes the unrated.
         """
         path, table, evaluated = self._other_file(out), self.table(), None
         if min_quality is None:
@@ -219,8 +255,8 @@ class Dataset:
             table, path, evaluated=evaluated, least_quality=min_quality, system=system
         )
 
-    def _whole(self) -> DatasetSource:
-        return self.source.model_copy(update={"where": None, "label": None})
+    def _with(self, **settings: Any) -> "Dataset":
+        return Dataset(**(dict(self.source) | settings))
 
     def _other_file(self, out: File) -> Path:
         path = Path(out).resolve()
@@ -261,7 +297,7 @@ def _why_no_models(samples: int, wanted: bool | None) -> str | None:
     if wanted is None and samples > MODELS_UP_TO:
         return f"The local models are slow on more than {MODELS_UP_TO:,} samples: pass --models."
     try:
-        require_local_extra("Checking references")
+        require_local_extra("Checking meaning")
     except InputError as error:
         if wanted:
             raise

@@ -1,6 +1,7 @@
 """evalcore dataset: inspect and curate golden datasets."""
 
 import sys
+from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +13,7 @@ from evalcore.cli.dataset_options import (
     dataset_argument,
     field_options,
     field_values,
+    name_option,
     named_dataset,
     reading_options,
 )
@@ -37,6 +39,16 @@ def _say(as_json: bool, document: Any, sentence: str) -> None:
         click.echo(sentence)
 
 
+def _print_array(parts: Iterable[list[Any]]) -> None:
+    """Print one JSON array from its parts, so that a huge one is never in memory whole."""
+    from pydantic_core import to_json
+
+    for number, part in enumerate(filter(None, parts)):
+        items = to_json(part, indent=2, inf_nan_mode="null")[1:-2]
+        click.echo((b"," if number else b"[") + items, nl=False)
+    click.echo("\n]")
+
+
 def _samples(count: int) -> str:
     return f"{count:,} sample{'s' * (count != 1)}"
 
@@ -47,12 +59,14 @@ def _samples(count: int) -> str:
 @json_option
 def show(dataset: "Dataset", limit: int | None, as_json: bool) -> None:
     """List the samples as they are read."""
+    import pyarrow as pa
+
     from evalcore.datasets.schema import sample_dicts
     from evalcore.reports.dataset_terminal import print_samples
 
     table = dataset.table()
     if as_json:
-        print_json(sample_dicts(table[:limit]))
+        _print_array(sample_dicts(pa.table(part)) for part in table[:limit].to_batches(5_000))
     else:
         print_samples(sample_dicts(table[: limit or _SHOWN]), len(table))
 
@@ -120,8 +134,9 @@ def history(file: str | None, as_json: bool) -> None:
     from evalcore.datasets import versions
     from evalcore.reports.dataset_terminal import print_history
 
+    name = named_dataset(file).source.history_name if file and Path(file).suffix else file
     with open_project() as (project, store):
-        found = versions.history(store, file and Path(file).stem)
+        found = versions.history(store, name)
     if as_json:
         print_json([asdict(version) for version in found])
     else:
@@ -132,26 +147,20 @@ def history(file: str | None, as_json: bool) -> None:
 @click.argument("old")
 @click.argument("new", required=False)
 @reading_options
+@name_option
 @json_option
 def diff(old: str, new: str | None, as_json: bool, **reading: Any) -> None:
     """Show added, removed and changed samples.
 
-    With one FILE@VERSION, compare that version with the file. With one FILE, compare its newest
-    stored version with it.
+    With one FILE@VERSION, compare that version with the file. With one FILE, show its last change.
     """
     from evalcore.reports.dataset_terminal import print_diff
 
-    before = named_dataset(old, **reading)
-    after = named_dataset(new or str(before.source.path), **reading)
-    if new is None and not before.source.version:
-        whole = [version for version in before.history() if version.selection is None]
-        if not whole:
-            raise InputError(f"No version of {old} is stored yet. Name a second file.")
-        before = named_dataset(old, version=whole[0].version, **reading)
+    changes = named_dataset(old, **reading).diff(named_dataset(new, **reading) if new else None)
     if as_json:
-        print_json(before.diff(after))
+        print_json(changes)
     else:
-        print_diff(before.diff(after), _SHOWN)
+        print_diff(changes, _SHOWN)
 
 
 @command.command()
@@ -187,16 +196,19 @@ def check(dataset: "Dataset", fix: bool, out: Path | None, as_json: bool, **opti
 @click.option("--base-url", help="Its OpenAI-compatible endpoint.")
 @click.option("--api-key-env", help="The environment variable that holds its key.")
 @click.option("--out", type=_FILE, help="Write a copy with the rewordings, and leave FILE alone.")
+@click.option("--models/--no-models", default=None, help="Check meaning with the local models.")
 @json_option
-def vary(dataset: "Dataset", count: int, out: Path | None, as_json: bool, **endpoint: Any) -> None:
+def vary(dataset: "Dataset", as_json: bool, **options: Any) -> None:
     """Add model-written rewordings of each question."""
-    model = {name: value for name, value in endpoint.items() if value}
-    result = dataset.vary(model, count=count, out=out)
-    rejected = ", ".join(f"{fault} ({n})" for fault, n in result["rejected"].items())
-    sentence = f"Added {_samples(len(result['added']))}." + f" Rejected: {rejected}." * bool(
-        rejected
-    )
-    _say(as_json, result, sentence)
+    endpoint = {name: options.pop(name) for name in ("model", "base_url", "api_key_env")}
+    result = dataset.vary({name: value for name, value in endpoint.items() if value}, **options)
+    sentences = [f"Added {_samples(len(result['added']))}."]
+    if rejected := [f"{fault} ({count})" for fault, count in result["rejected"].items()]:
+        sentences.append(f"Rejected: {', '.join(rejected)}.")
+    if short := result["short"]:
+        sentences.append(f"Too few good rewordings for {_samples(len(short))}, such as {short[0]}.")
+    sentences += [f"Meaning was not checked. {why}" for why in result["skipped"].values()]
+    _say(as_json, result, "\n".join(sentences))
     if errors := result["errors"]:
         note(f"No reply for {_samples(len(errors))}, such as {errors[0]}. Run this again for them.")
         sys.exit(IncompleteError.exit_status)
@@ -243,5 +255,7 @@ def export(dataset: "Dataset", out: Path, layout: str, as_json: bool, **training
 
     Chat format takes samples of quality 0.8 or more, unless --min-quality says otherwise.
     """
+    if layout != "chat" and any(training.values()):
+        raise InputError("--system and --allow-evaluated are for --format chat.")
     count = dataset.export_training(out, **training) if layout == "chat" else dataset.export(out)
     _say(as_json, {"path": str(out), "samples": count}, f"Wrote {_samples(count)} to {out}.")

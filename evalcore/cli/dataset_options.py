@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from evalcore.api.datasets import Dataset
 
 Command = Callable[..., None]
+_SETTINGS = ("columns", "sheet", "encoding", "name")
 _CONDITIONS = ("category", "difficulty", "language", "tags", "min_quality")
 
 
@@ -41,6 +42,7 @@ reading_options = _all_of(
     click.option("--sheet", help="The sheet of a workbook."),
     click.option("--encoding", help="The encoding of a text file, such as gbk."),
 )
+name_option = click.option("--name", help="The dataset's `name:`, if its suite gives one.")
 _filter_options = _all_of(
     click.option("--category", multiple=True, help="Only this category. Repeat for several."),
     click.option("--difficulty", multiple=True, help="Only this difficulty."),
@@ -76,7 +78,7 @@ def field_values(others: dict[str, str], **fields: Any) -> dict[str, Any]:
     return given | listed | {name: value or None for name, value in others.items()}
 
 
-def named_dataset(name: str, **settings: Any) -> "Dataset":
+def named_dataset(name: str, /, **settings: Any) -> "Dataset":
     """Return the dataset FILE, or its stored version FILE@VERSION."""
     from evalcore.api.datasets import Dataset
 
@@ -92,12 +94,12 @@ def dataset_argument(*, filters: bool) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_dataset(file: str, **options: Any) -> None:
-            settings = {name: options.pop(name) for name in ("columns", "sheet", "encoding")}
+            settings = {name: options.pop(name) for name in _SETTINGS}
             given = {name: options.pop(name) for name in _CONDITIONS} if filters else {}
             where = {name: value for name, value in given.items() if value not in (None, ())}
             command(named_dataset(file, where=where or None, **settings), **options)
 
-        shared = [reading_options, *([_filter_options] if filters else [])]
+        shared = [reading_options, name_option, *([_filter_options] if filters else [])]
         return _all_of(click.argument("file"), *shared)(with_dataset)
 
     return decorate

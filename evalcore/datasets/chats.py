@@ -74,6 +74,19 @@ def _content(turn: dict[str, Any]) -> str | None:
     return text_of(content)
 
 
+def spoken_turns(chat: list[dict[str, Any]]) -> tuple[list[dict[str, str]], str | None]:
+    """Return the text of a logged chat up to its last question, and the answer to that, if any."""
+    turns = [
+        {"role": turn["role"], "content": text}
+        for turn in chat
+        if turn["role"] in ("user", "assistant") and (text := _content(turn))
+    ]
+    answers = []
+    while turns and turns[-1]["role"] == "assistant":
+        answers.append(turns.pop()["content"])
+    return turns, answers[0] if answers else None
+
+
 def with_question(chat: Any, question: str) -> list[dict[str, Any]]:
     """Return a chat with its last user message replaced, or a new chat if there is none."""
     turns = [dict(turn) for turn in chat] if isinstance(chat, list) else []

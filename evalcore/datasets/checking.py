@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from evalcore.datasets.schema import given
+from evalcore.datasets.schema import given, parents_of
 from evalcore.datasets.summary import count_values
+from evalcore.tables.batch import mask_of
 from evalcore.text.duplicates import QuestionIndex
 from evalcore.text.normalize import normalize
 
@@ -33,8 +35,9 @@ class Problem:
 
 class _Samples:
     def __init__(self, table: pa.Table) -> None:
-        self.ids, self.inputs, self.references, self.quality, self.groups = (
-            table[name].to_pylist() for name in ("id", "input", "reference", "quality", "group")
+        self.ids, self.inputs, self.references, self.outputs, self.quality, self.groups = (
+            table[name].to_pylist()
+            for name in ("id", "input", "reference", "output", "quality", "group")
         )
 
     def answers(self, row: int) -> set[str]:
@@ -45,7 +48,8 @@ def find_problems(table: pa.Table, *, least_quality: float = LEAST_QUALITY) -> l
     samples = _Samples(table)
     problems = list(_weak_samples(table, samples, least_quality))
     dropped = {problem.id for problem in problems if problem.drop}
-    return [*problems, *_duplicates(table, samples, dropped), *_slices(table)]
+    problems += _duplicates(table, samples, dropped)
+    return [*problems, *_stale_rewordings(table, samples), *_slices(table)]
 
 
 def _weight(text: str) -> int:
@@ -58,19 +62,20 @@ def _is_short(text: str, least: int) -> bool:
 
 
 def _weak_samples(table: pa.Table, samples: _Samples, least_quality: float) -> Iterator[Problem]:
-    has_inputs, has_references = given(table, "input"), given(table, "reference")
-    needs_reference = table["answerable"].to_pylist()
+    needs_input = given(table, "input") or not given(table, "output")
+    # Keywords and key points say what a right answer is just as a reference does.
+    needs_reference = mask_of(table["answerable"]) & bool(given(table, "reference"))
+    needs_reference &= mask_of(pc.and_(table["keywords"].is_null(), table["key_points"].is_null()))
     in_chat = table["messages"].is_valid().to_pylist()
     for row, name in enumerate(samples.ids):
         text, references = samples.inputs[row], samples.references[row]
-        if text is None and not in_chat[row] and (has_inputs or not given(table, "output")):
+        if text is None and not in_chat[row] and needs_input:
             yield Problem("empty_input", "error", name, "The input is empty.", drop=True)
-        # "2+2?" is a whole question, and so is "Why?" after earlier turns.
-        elif text and not in_chat[row] and _is_short(text, _LEAST_INPUT):
-            if not any(map(str.isdigit, text)):
-                message = f"The input {text!r} is very short."
-                yield Problem("short_input", "warning", name, message, drop=True)
-        if references is None and has_references and needs_reference[row]:
+        # "Why?" is a whole question after earlier turns.
+        elif text and not in_chat[row] and _is_short_input(text):
+            message = f"The input {text!r} is very short."
+            yield Problem("short_input", "warning", name, message, drop=True)
+        if references is None and needs_reference[row]:
             yield Problem("empty_reference", "warning", name, "There is no reference.", drop=True)
         elif references and all(_is_short_reference(reference) for reference in references):
             message = f"The reference {references[0]!r} is very short."
@@ -78,6 +83,11 @@ def _weak_samples(table: pa.Table, samples: _Samples, least_quality: float) -> I
         if (quality := samples.quality[row]) is not None and quality < least_quality:
             message = f"Its quality of {quality:g} is under {least_quality:g}."
             yield Problem("low_quality", "warning", name, message, drop=True)
+
+
+def _is_short_input(text: str) -> bool:
+    """`2+2?` is a whole question."""
+    return _is_short(text, _LEAST_INPUT) and not any(map(str.isdigit, text))
 
 
 def _is_short_reference(text: str) -> bool:
@@ -113,15 +123,16 @@ def _duplicates(table: pa.Table, samples: _Samples, dropped: set[str | None]) ->
             agree = samples.answers(row) == samples.answers(other)
             message = f"Nearly the question of {samples.ids[other]}"
             message += "." if agree else ", with another reference."
-            yield Problem("near_duplicate", "warning", samples.ids[row], message, drop=agree)
+            spare = agree and samples.outputs[row] == samples.outputs[other]
+            yield Problem("near_duplicate", "warning", samples.ids[row], message, drop=spare)
 
 
 def _settings(table: pa.Table, samples: _Samples) -> list[int]:
-    """Digest what else makes a question a different sample: context, history, recorded answer."""
-    columns = (table[name].to_pylist() for name in ("context", "messages", "output"))
+    """Digest what else makes a question a different sample: its context and history."""
+    columns = (table[name].to_pylist() for name in ("context", "messages"))
     return [
-        hash((tuple(context or ()), chat and chat.replace(text or "", ""), output))
-        for text, context, chat, output in zip(samples.inputs, *columns, strict=True)
+        hash((tuple(context or ()), chat and chat.replace(text or "", "")))
+        for text, context, chat in zip(samples.inputs, *columns, strict=True)
     ]
 
 
@@ -129,14 +140,27 @@ def _among_copies(samples: _Samples, rows: list[int]) -> Iterator[Problem]:
     answers = {row: found for row in rows if (found := samples.answers(row))}
     first = next(iter(answers), rows[0])
     rival = next((row for row, found in answers.items() if found.isdisjoint(answers[first])), None)
+    by_output: dict[str | None, int] = {}
     for row in rows:
         if rival is not None:
             other = samples.ids[rival if answers.get(row, set()) & answers[first] else first]
             message = f"The same question has another reference in {other}."
             yield Problem("conflict", "error", samples.ids[row], message, drop=True)
-        elif row != rows[0]:
-            message = f"The same question as {samples.ids[rows[0]]}."
+        elif (same := by_output.setdefault(samples.outputs[row], row)) != row:
+            message = f"The same question as {samples.ids[same]}."
             yield Problem("duplicate", "error", samples.ids[row], message, drop=True)
+        elif row != rows[0]:
+            message = f"The same question as {samples.ids[rows[0]]}, with another recorded answer."
+            yield Problem("duplicate", "warning", samples.ids[row], message)
+
+
+def _stale_rewordings(table: pa.Table, samples: _Samples) -> Iterator[Problem]:
+    """A corrected reference leaves the rewordings of its question with the old one."""
+    rows = {name: row for row, name in enumerate(samples.ids)}
+    for row, parent in enumerate(parents_of(table)):
+        if parent in rows and samples.answers(row) != samples.answers(rows[parent]):
+            message = f"It rewords {parent}, which now has another reference."
+            yield Problem("stale_rewording", "warning", samples.ids[row], message)
 
 
 def _slices(table: pa.Table) -> Iterator[Problem]:

@@ -1,6 +1,7 @@
 """Adding, changing and removing samples in the user's own file."""
 
 import shutil
+import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from evalcore.datasets.chats import with_question
 from evalcore.datasets.columns import field_named
+from evalcore.datasets.labels import LABELS
 from evalcore.datasets.reading import open_dataset
 from evalcore.datasets.schema import SCHEMA, sample_dicts
 from evalcore.datasets.spelling import spell
@@ -108,6 +110,8 @@ class Draft:
             data, after = self._try()
         self._verify(kept, after)
         path = to or self._source.path
+        if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+            raise InputError(f"{path} is read-only.")
         if to is None and _stamp(path) != self._stamp:
             raise InputError(f"{path} was changed by another program meanwhile. Try again.")
         if self.on_save:
@@ -150,6 +154,8 @@ class Draft:
         for field, value in values.items():
             other = renamed.get(field) or next(iter(matching(self._file.others, [field])), field)
             first, *rest = columns.get(field) or self._source.columns.get(field) or [other]
+            if first in self._file.nested:
+                raise LossyRewriteError(self._file.origin, f"'{first}' lies within another value")
             cells |= dict.fromkeys(rest) | {first: spell(field, value, holds_lists=holds_lists)}
         return cells
 
@@ -193,7 +199,8 @@ class Draft:
 
 
 def _standard(samples: pa.Table, rows: list[int]) -> pa.Table:
-    return samples.select(SCHEMA.names).take(pa.array(rows, pa.int64()))
+    # Which spelling of a label is the commonest may rightly change with any row.
+    return samples.select(SCHEMA.names).drop_columns(list(LABELS)).take(pa.array(rows, pa.int64()))
 
 
 def _stamp(path: Path) -> tuple[int, int, int] | None:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from evalcore.datasets.chats import with_question
 from evalcore.datasets.columns import known_keys
 from evalcore.datasets.evaluated import Evaluated
-from evalcore.datasets.schema import SCHEMA, VARIANT_OF, given, sample_dicts
+from evalcore.datasets.schema import SCHEMA, given, parents_of, sample_dicts
 from evalcore.datasets.spelling import spell
 from evalcore.errors import InputError
 from evalcore.store import files
@@ -90,8 +90,8 @@ def _refuse_evaluated(table: pa.Table, chosen: list[dict[str, Any]], evaluated: 
     found = evaluated.index.find(table["input"].to_pylist()).tolist()
     leaks = {
         sample["id"]: evaluated.suites[position]
-        for sample, match in zip(chosen, found, strict=True)
-        if (position := match if match >= 0 else by_id.get(sample.get(VARIANT_OF, ""), -1)) >= 0
+        for sample, match, parent in zip(chosen, found, parents_of(table), strict=True)
+        if (position := match if match >= 0 else by_id.get(parent or "", -1)) >= 0
     }
     if leaks:
         suites = ", ".join(name for name, _ in Counter(leaks.values()).most_common())

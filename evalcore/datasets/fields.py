@@ -27,16 +27,17 @@ def read_fields(batch: Batch, columns: Columns) -> dict[str, pa.Array]:
     fields = {field.name: pa.nulls(len(batch), field.type) for field in SCHEMA}
     answers = None
     for field, names in columns.items():
+        if field not in ("input", "messages", "reference"):
+            fields[field] = read_field(batch, field, names)
+            continue
         for name in (name for name in names if name in batch.columns):
-            if field in ("input", "messages"):
+            if field == "reference":
+                fields[field] = _joined(fields[field], to_lists(batch, name))
+            else:
                 inputs = read_inputs(batch, name, whole_conversations=field == "messages")
                 fields["input"] = _first(fields["input"], inputs.texts)
                 fields["messages"] = _first(fields["messages"], inputs.messages)
                 answers = inputs.answers if field == "messages" else answers
-            elif field == "reference":
-                fields[field] = _joined(fields[field], to_lists(batch, name))
-            else:
-                fields[field] = _first(fields[field], _convert(batch, name, field))
     if answers is not None:
         # Like a column named `answer`: the reference, unless the row has one.
         has_reference = fields["reference"].is_valid()
@@ -49,6 +50,15 @@ def read_fields(batch: Batch, columns: Columns) -> dict[str, pa.Array]:
         detected = detect_languages(_first(fields["input"], fields["output"]))
         fields["language"] = _first(fields["language"], detected)
     return fields
+
+
+def read_field(batch: Batch, field: str, names: list[str]) -> pa.Array:
+    """Return each row's first value among these columns, which the batch need not have."""
+    values = pa.nulls(len(batch), SCHEMA.field(field).type)
+    for name in names:
+        if name in batch.columns:
+            values = _first(values, _convert(batch, name, field))
+    return values
 
 
 def _convert(batch: Batch, name: str, field: str) -> pa.Array:

@@ -34,5 +34,11 @@ class Fingerprint:
         self._parts.setdefault((name, aspect), sha256()).update(data)
 
 
+def version_of(samples: pa.Table) -> str:
+    fingerprint = Fingerprint()
+    fingerprint.add(samples)
+    return fingerprint.version()
+
+
 def _lengths(lengths: pa.Array) -> np.ndarray:
     return np.asarray(lengths.fill_null(-1).to_numpy(), "<i4")

@@ -4,7 +4,6 @@ import logging
 
 import pyarrow as pa
 
-from evalcore.datasets.columns import describe_columns
 from evalcore.datasets.reading import open_dataset
 from evalcore.datasets.selection import select
 from evalcore.datasets.snapshots import stored_tables, stored_version
@@ -24,6 +23,6 @@ def load_samples(
         return pa.concat_tables(select(stored_tables(location), source.where, str(source.path)))
     with open_dataset(source) as file:
         if not quiet:
-            logger.info("Reading %s: %s.", source.path.name, describe_columns(file.columns))
+            logger.info("Reading %s.", file.describe())
         tables = file.tables(complete=complete)
         return pa.concat_tables(select(tables, source.where, str(source.path)))

@@ -5,18 +5,20 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache, partial
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from evalcore.datasets.chats import read_inputs
+from evalcore.datasets.chats import read_inputs, spoken_turns
 from evalcore.datasets.columns import ANSWER, names_of
 from evalcore.errors import InputError
 from evalcore.events.kinds import holds_requests
 from evalcore.store.store import Store
 from evalcore.tables.batch import ReadOptions
+from evalcore.tables.cells import parse_json
 from evalcore.tables.reader import Field, read_table
 from evalcore.text.duplicates import QuestionIndex
 from evalcore.text.normalize import normalize
@@ -33,6 +35,7 @@ _FIELDS = {
     "category": Field("text", names_of("category")),
 }
 _RESERVE = 10  # Candidates kept for each one wanted, since near duplicates go only at the end.
+_REMEMBERED = 20_000
 Row = dict[str, Any]
 
 
@@ -44,7 +47,7 @@ def rows_of_logs(
         broken = 0
         for batch in read_table(path, fields, columns=columns, options=options):
             inputs = read_inputs(batch, "input", whole_conversations=False)
-            batch.columns["input"] = inputs.texts
+            batch.columns |= {"input": inputs.texts, "chat": inputs.messages}
             batch = batch.without_broken()
             broken += len(batch.broken)
             yield batch.table
@@ -70,17 +73,18 @@ def draw(
     Each stratum gets one, then a share by its traffic. A question's chance depends on the seed
     alone, not on how often or when it was asked.
     """
+    if by in ("input", "reference", "output", "context"):
+        raise InputError(f"Stratify by a label such as category, not by '{by}'.")
     traffic: Counter[str] = Counter()
     pools: defaultdict[str, dict[bytes, Row]] = defaultdict(dict)
     cutoffs: dict[str, bytes] = {}
+    ranked = lru_cache(_REMEMBERED)(partial(_ranked, seed=seed))
     for table in tables:
         strata, ranks, questions = table[by].fill_null("").to_pylist(), [], {}
-        for row, question in enumerate(table["input"].to_pylist()):
-            masked = mask(question or "")
-            key = normalize(masked)
-            ranks.append(blake2b(f"{seed} {key}".encode(), digest_size=8).digest())
-            traffic[strata[row]] += bool(key)
-            if key and ranks[row] <= cutoffs.get(strata[row], ranks[row]):
+        for row, (masked, rank) in enumerate(map(ranked, table["input"].to_pylist())):
+            ranks.append(rank)
+            traffic[strata[row]] += bool(rank)
+            if rank and rank <= cutoffs.get(strata[row], rank):
                 questions[row] = masked
         matches = known.find(list(questions.values()))
         rows = [row for row, match in zip(questions, matches, strict=True) if match < 0]
@@ -99,7 +103,14 @@ def draw(
             "Found no questions to draw from. A log names them `user_query` or `input`; "
             "otherwise pass --column input=NAME."
         )
-    return [_sample(row) for row in _allot(_distinct(pools), traffic, count)]
+    return [_sample(row, by) for row in _allot(_distinct(pools), traffic, count)]
+
+
+def _ranked(question: str | None, seed: int) -> tuple[str, bytes]:
+    """Return a question masked, and its place in the draw: nothing if it has no words."""
+    masked = mask(question or "")
+    key = normalize(masked)
+    return masked, blake2b(f"{seed} {key}".encode(), digest_size=8).digest() if key else b""
 
 
 def _reference(row: Row) -> list[str] | None:
@@ -130,10 +141,15 @@ def _allot(strata: Mapping[str, list[Row]], traffic: Counter[str], count: int) -
     return [strata[name][place] for name, place in chosen]
 
 
-def _sample(row: Row) -> Row:
+def _sample(row: Row, by: str) -> Row:
     references = _reference(row)
-    texts = {field: row[field] and mask(row[field]) for field in ("input", "output", "category")}
-    return texts | {
+    sample = {name: row[name] and mask(row[name]) for name in ("input", "output", "category", by)}
+    if row.get("chat"):
+        history, answer = spoken_turns(parse_json(row["chat"]))
+        sample["output"] = sample["output"] or (answer and mask(answer))
+        if len(history) > 1:  # "And how much is that?" means nothing without what went before.
+            sample["input"] = [turn | {"content": mask(turn["content"])} for turn in history]
+    return sample | {
         "reference": references and list(map(mask, references)),
         "context": row["context"] and list(map(mask, row["context"])),
         "tags": ["production"] if references else ["production", NEEDS_REFERENCE],

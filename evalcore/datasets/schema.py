@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.settings.dataset import SAMPLE_FIELDS
-from evalcore.tables.cells import JSON, TEXTS, values_of
+from evalcore.tables.cells import JSON, TEXTS, text_of, values_of
 from evalcore.tables.columnar import is_json
 
 VARIANT_OF = "variant_of"
@@ -32,6 +32,13 @@ def sample_dicts(samples: pa.Table) -> list[dict[str, Any]]:
     chats = columns.pop("messages")
     columns["input"] = [chat or text for chat, text in zip(chats, columns["input"], strict=True)]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def parents_of(samples: pa.Table) -> list[str | None]:
+    """Return for each sample the id of the one that it rewords, if any."""
+    if VARIANT_OF not in samples.column_names:
+        return [None] * len(samples)
+    return [text_of(parent) for parent in samples[VARIANT_OF].to_pylist()]
 
 
 def given(samples: pa.Table, name: str) -> int:

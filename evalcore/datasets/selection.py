@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalcore.datasets.labels import label_key
 from evalcore.errors import InputError
 from evalcore.settings.dataset import Selection
 from evalcore.tables.batch import mask_of
-from evalcore.text.tokens import fold
 
 _LISTED = 20
 
@@ -44,8 +44,8 @@ def _has_any(column: pa.Array, wanted: list[str], seen: set[str]) -> np.ndarray:
     values = column.flatten() if listed else column
     distinct = values.drop_null().unique().to_pylist()
     seen.update(distinct[:_LISTED])
-    keys = {fold(value).strip() for value in wanted}
-    spellings = pa.array([value for value in distinct if fold(value) in keys], pa.string())
+    keys = set(map(label_key, wanted))
+    spellings = pa.array([value for value in distinct if label_key(value) in keys], pa.string())
     hits = mask_of(pc.is_in(values, spellings))
     if not listed:
         return hits

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evalcore.datasets import versions
-from evalcore.datasets.columns import Columns, describe_columns
+from evalcore.datasets.columns import Columns
 from evalcore.datasets.fingerprint import Fingerprint
 from evalcore.datasets.reading import open_dataset
 from evalcore.datasets.selection import select
@@ -51,7 +51,7 @@ def snapshot(store: Store, source: DatasetSource) -> Snapshot:
 def _save(store: Store, source: DatasetSource) -> Snapshot:
     """Store the whole file as it is now, and give it the source's label if that is free."""
     with open_dataset(source) as file:
-        logger.info("Reading %s: %s.", source.path.name, describe_columns(file.columns))
+        logger.info("Reading %s.", file.describe())
         kept = replace(keep(store, source, file.tables()), columns=file.columns)
     if source.label:
         owner = versions.attach_label(store, source.history_name, source.label, kept.version)

@@ -83,7 +83,8 @@ def print_diff(diff: Mapping[str, Any], limit: int) -> None:
         out.print(terminal.table(["changed", "field", "old", "new"], changes), "")
     counts = ", ".join(f"{len(diff[kind]):,} {kind}" for kind in kinds)
     cut = f" At most {limit} of each are shown." * any(len(diff[kind]) > limit for kind in kinds)
-    out.print(plain(f"{counts}, {diff['unchanged']:,} unchanged.{cut}"))
+    since = f"Since {diff['since']}: " if diff["since"] else ""
+    out.print(plain(f"{since}{counts}, {diff['unchanged']:,} unchanged.{cut}"))
 
 
 def print_check(report: Mapping[str, Any]) -> None:

@@ -6,6 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from evalcore.errors import suggest
 from evalcore.settings.base import LocalPath, Name, OneOrMany, Settings
+from evalcore.settings.project import find_project
 
 SAMPLE_FIELDS = (
     *("id", "input", "messages", "reference", "context", "keywords", "key_points", "tags"),
@@ -43,7 +44,7 @@ class Selection(Settings):
 class DatasetSource(Settings):
     path: LocalPath
     name: Name | None = None
-    """What its versions are listed under. By default the file's name without its extension."""
+    """What its versions are listed under. By default the file's path within `data/`."""
     columns: dict[str, OneOrMany[str]] = Field(default_factory=dict)
     where: Selection | None = None
     sheet: str | None = None
@@ -69,4 +70,8 @@ class DatasetSource(Settings):
 
     @property
     def history_name(self) -> str:
-        return self.name or self.path.stem
+        if self.name:
+            return self.name
+        # With its folders, or data/en/test.csv and data/zh/test.csv would share their labels.
+        within = self.path.relative_to(find_project(self.path.parent).folder)
+        return within.with_suffix("").as_posix().removeprefix("data/")

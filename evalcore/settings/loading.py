@@ -12,6 +12,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from evalcore.errors import InputError
 from evalcore.tables.decoding import read_text
+from evalcore.tables.yaml_slips import explain_yaml, with_plain_spaces
 
 Model = TypeVar("Model", bound=BaseModel)
 Key = str | int
@@ -33,7 +34,7 @@ def load_settings(
 
 
 def _parse(path: Path) -> tuple[dict[str, Any], Node | None]:
-    text = read_text(path)
+    text = with_plain_spaces(read_text(path))
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{path}: a settings file may hold {MAX_CHARACTERS:,} characters at most.")
     yaml = YAML(typ="safe", pure=True)
@@ -46,7 +47,9 @@ def _parse(path: Path) -> tuple[dict[str, Any], Node | None]:
         data = yaml.constructor.construct_document(root)
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
-        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from None
+        raise InputError(
+            f"{path}, line {line}: {explain_yaml(text, line, error.problem)}"
+        ) from None
     except (YAMLError, ValueError) as error:
         raise InputError(f"{path}: not valid YAML: {error}") from None
     if not isinstance(data, dict):
@@ -128,6 +131,8 @@ def _describe(problem: ErrorDetails, data: Any, origin: str, root: Node | None) 
         message = f"'{problem['loc'][-1]}' is missing"
     elif problem["type"] == "unknown_key":
         marked = [*keys, problem["ctx"]["key"]]
+    elif problem["input"] is None and problem["type"].endswith("_type"):
+        message = "has no value. Give it one, or leave the key out"
     elif problem["type"] in ("model_type", "dict_type"):
         message = "should hold settings written as `key: value`"
     elif isinstance(problem["input"], int | float):  # Text is not echoed: it may be a pasted key.

@@ -16,7 +16,7 @@ from evalcore.tables.limits import MAX_UNPACKED_BYTES, MB
 
 JSON_MARK = {b"json": b"1"}
 """Field metadata of a text column whose cells are JSON."""
-_MOST_ROWS = 250_000
+_MOST_ROWS = 65_536
 _BATCH_BYTES = 8 * MB
 _PROBE_ROWS = 16
 

@@ -10,11 +10,14 @@ from evalcore.tables.limits import MAX_TEXT_BYTES, check_file
 
 BOM = "\ufeff"
 _SAMPLE_BYTES = 1 << 16
-_LEAST_CONFIDENCE = 0.1
-_LEAST_FOR_CHINESE = 0.04
-_UNICODE = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_WINDOWS = ["gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252"]
-_BEYOND_ASCII = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][@-~\x80-\xff]*")
+_SURE, _LEAST_CONFIDENCE = 0.9, 0.03
+_LEAST_IN_LOGS = 0.1  # A damaged byte among ASCII scores as high as a curly quote in cp1252.
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252"),
+]
+# Long stretches of ASCII would outvote a few Chinese rows. Cutting by fours keeps UTF-32 in step.
+_LONG_ASCII = re.compile(rb"([\x01-\x7f]{20})(?:[\x01-\x7f]{4})+([\x01-\x7f]{20})")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -51,40 +54,31 @@ def undecodable(encoding: str) -> str:
 def detect_encoding(path: Path, *, log: bool = False) -> str:
     """Return the file's encoding, judged from where it first departs from ASCII.
 
-    A `log` is judged by its start alone, and a damaged byte there must not stop its reading.
+    A `log` is judged by its start alone. Without good evidence the answer is UTF-8, so that the
+    parser names the line that is not.
     """
     with path.open("rb") as file:
-        sample = file.read(_SAMPLE_BYTES)
-        wide = sample.startswith((b"\xff\xfe", b"\xfe\xff")) or 16 * sample.count(0) > len(sample)
-        while sample and sample.isascii() and not wide and not log:
-            sample = file.read(_SAMPLE_BYTES)
-        sample += file.read(_SAMPLE_BYTES)
-    if not wide:
-        if _is_mostly_utf8(sample):
-            return "utf-8"
-        # The ASCII round them says nothing about the encoding, and only lowers the confidence.
-        sample = b" ".join(_BEYOND_ASCII.findall(sample))
+        while (sample := file.read(_SAMPLE_BYTES)).isascii() and b"\0" not in sample:
+            if log or not sample:
+                return "utf-8"
+        sample = _LONG_ASCII.sub(rb"\1\2", sample + file.read(_SAMPLE_BYTES))
 
     import chardet
 
-    guess = chardet.detect(sample, include_encodings=_UNICODE if wide else _WINDOWS)
-    # A few Chinese words in a file of settings score low, but no other text scores as high.
-    chinese = guess["encoding"] == "GB18030" and guess["confidence"] >= _LEAST_FOR_CHINESE
-    if log and not (wide or chinese):
-        return "utf-8"
-    if not guess["encoding"] or not (chinese or guess["confidence"] >= _LEAST_CONFIDENCE):
-        raise InputError(
-            f"{path} is not UTF-8 text, and its encoding cannot be told for certain. "
-            "Save it as UTF-8, or name its `encoding:`, such as gbk or cp1252."
-        )
-    return check_encoding(guess["encoding"])
+    guess = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding=None)
+    name, confidence = check_encoding(guess["encoding"] or "utf-8"), guess["confidence"]
+    if confidence >= _SURE:
+        return name
+    # One stray byte makes UTF-8 invalid, and a word or two of GBK pass for other letters.
+    rivals = ["utf-8"] if name == "gb18030" else ["utf-8", "gb2312"]
+    doubtful = confidence < (_LEAST_IN_LOGS if log else _LEAST_CONFIDENCE)
+    return "utf-8" if doubtful or any(_mostly_fits(sample, rival) for rival in rivals) else name
 
 
-def _is_mostly_utf8(sample: bytes) -> bool:
-    """A damaged byte, or a character cut by the sample's end, makes no other encoding."""
-    text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
-    valid = sample.decode("utf-8", "ignore")
-    return len(valid) - len(valid.encode("ascii", "ignore")) >= 2 * (len(text) - len(valid))
+def _mostly_fits(sample: bytes, encoding: str) -> bool:
+    sound = sample.decode(encoding, "ignore")
+    stray = len(sample) - len(sound.encode(encoding))
+    return 2 * stray <= len(sound) - len(sound.encode("ascii", "ignore"))
 
 
 def utf8_chunks(path: Path, encoding: str, size: int, start: int = 0) -> Iterator[bytes]:

@@ -3,10 +3,12 @@
 import codecs
 import csv
 import re
+from bisect import bisect
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from evalcore.tables.limits import MAX_ROW_BYTES
 
 _DELIMITERS = ["\t", ";", ",", "|"]  # The rarer in a column's name, the earlier.
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_QUOTED_CELL = re.compile(r'(?<![^\r\n\t;,|]) *"(?:[^"]+|"")*+(?:"|\Z)')
 _HEAD_BYTES = 1 << 18
 _INVALID = re.compile("[\udc80-\udcff]")
 
@@ -44,7 +47,8 @@ def read_delimited(
     rows = [
         next(records([line], d, strict=False)) for line, d in zip(lines, delimiters, strict=True)
     ]
-    index = find_header(rows, known)
+    within = _within_quotes(lines)
+    index = find_header([[] if at in within else row for at, row in enumerate(rows)], known)
     if index is None:
         return
     if lines[index].startswith("```"):
@@ -64,6 +68,16 @@ def read_delimited(
     no_rows = replace(_parse(origin, b"", start.line + 1, True)[0], position=start)
     yield next(batches, no_rows)  # A header alone still tells the columns.
     yield from batches
+
+
+def _within_quotes(lines: list[str]) -> set[int]:
+    """Return the lines that go on with a quoted cell: a table in one is not the file's header."""
+    starts = list(accumulate(map(len, lines), initial=0))
+    return {
+        line
+        for cell in _QUOTED_CELL.finditer("".join(lines))
+        for line in range(bisect(starts, cell.start()), bisect(starts, cell.end() - 1))
+    }
 
 
 def records(lines: Iterator[str] | Sequence[str], delimiter: str, *, strict: bool) -> Any:

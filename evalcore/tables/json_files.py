@@ -22,7 +22,7 @@ from evalcore.tables.batch import (
 from evalcore.tables.blocks import read_blocks
 from evalcore.tables.cells import parse_json
 from evalcore.tables.decoding import read_text, undecodable, utf8_chunks
-from evalcore.tables.limits import MAX_DOCUMENT_BYTES, MAX_DOCUMENT_VALUES, check_file
+from evalcore.tables.limits import MAX_COLUMNS, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_VALUES, check_file
 
 USE_LINES = "Save it as JSON Lines, CSV or Parquet, which are read in parts."
 _ARRAY = re.compile(rb"\s*\[\s*[{\]]")
@@ -85,8 +85,28 @@ def load_json(path: Path, origin: Origin) -> Any:
         raise InputError(f"{path}{line}: {_explain(error, origin)}.") from None
 
 
+def holds_columns(document: Any) -> bool:
+    """Whether it is written as `{"question": [...], "answer": [...]}`, as for Ragas."""
+    return (
+        isinstance(document, dict)
+        and "samples" not in document
+        and 1 < len(document) <= MAX_COLUMNS
+        and all(
+            isinstance(cells, list) and cells and not isinstance(cells[0], dict)
+            for cells in document.values()
+        )
+    )
+
+
 def rows_of(document: Any, origin: Origin) -> list[Any]:
     """Return a document's list of rows: itself, its `samples`, or its only list of objects."""
+    if holds_columns(document):
+        if len(set(map(len, document.values()))) > 1:
+            sizes = ", ".join(f"{name[:40]} {len(cells):,}" for name, cells in document.items())
+            raise InputError(f"{origin.name}: its columns differ in length: {sizes}.")
+        return [
+            dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)
+        ]
     if isinstance(document, dict):
         lists = [
             value

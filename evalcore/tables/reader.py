@@ -67,7 +67,8 @@ def read_table(
         used: set[str] = set()
         for name, field in fields.items():
             wanted = [n for n in names[name] if name in columns or name_key(n) not in claimed]
-            found = _find(batch, wanted)
+            reach_into_json(batch, wanted)
+            found = matching(batch.columns, wanted)
             if found:
                 unseen = [other for other in unseen if other != name]
             elif len(batch) and (
@@ -106,14 +107,17 @@ def matching(present: Iterable[str], names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _find(batch: Batch, names: list[str]) -> list[str]:
+def reach_into_json(batch: Batch, names: Iterable[str]) -> set[str]:
+    """Give the batch a column for each name such as `usage.tokens`. Return those that it got."""
+    made = set()
     for name in names:
         outer, *keys = name.split(".")
         if keys and name not in batch.columns:
             for column in matching(batch.columns, [outer]):
                 if batch.columns[column].type == JSON:
                     batch.columns[name] = nested_column(batch.columns[column], keys)
-    return matching(batch.columns, names)
+                    made.add(name)
+    return made
 
 
 def _gather(batch: Batch, found: list[str], kind: Kind, zone: ZoneInfo) -> pa.Array:

@@ -19,7 +19,7 @@ from evalcore.tables.cells import JSON, column_of, dump_json, parse_json, text_o
 from evalcore.tables.columnar import JSON_MARK, is_json
 from evalcore.tables.decoding import BOM, decode
 from evalcore.tables.delimited import records
-from evalcore.tables.json_files import rows_of
+from evalcore.tables.json_files import holds_columns, rows_of
 from evalcore.tables.writer import csv_cell, rows_of_table
 
 Cells = dict[str, Any]
@@ -156,9 +156,17 @@ def _dump(value: Any, indent: str | None = None) -> str:
     return text.encode(errors="backslashreplace").decode()  # Half a character stays an escape.
 
 
+def _change_document(document: Any, origin: Origin, changes: Changes) -> None:
+    rows = rows_of(document, origin)
+    changes.apply(rows)
+    if holds_columns(document):
+        for name in [*document, *changes.new_columns(list(document))]:
+            document[name] = [row.get(name) for row in rows]
+
+
 def _rewrite_json(text: str, origin: Origin, changes: Changes) -> str:
     document = parse_json(text if text.strip() else "[]")
-    changes.apply(rows_of(document, origin))
+    _change_document(document, origin, changes)
     indented = re.search(r"\n([ \t]+)\S", text if text.strip("[] \r\n") else "\n  .")
     return _dump(document, indented[1] if indented else None) + "\n"
 
@@ -177,7 +185,7 @@ def _rewrite_yaml(text: str, origin: Origin, changes: Changes) -> str:
         raise LossyRewriteError(origin, "its YAML cannot be written back as it is") from None
     if not document:
         return text.strip("[] \n") + "\n" * bool(text.strip("[] \n")) + _new_yaml(changes)
-    changes.apply(rows_of(document, origin))
+    _change_document(document, origin, changes)
     written = io.StringIO()
     yaml.dump(document, written)
     return written.getvalue()

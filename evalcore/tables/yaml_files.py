@@ -12,6 +12,7 @@ from evalcore.tables.batch import Batch, Origin, batches_of_records
 from evalcore.tables.decoding import read_text
 from evalcore.tables.json_files import USE_LINES, rows_of
 from evalcore.tables.limits import MAX_DEPTH, MAX_YAML_BYTES, MB, TOO_DEEP, check_file
+from evalcore.tables.yaml_slips import explain_yaml, with_plain_spaces
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
@@ -21,17 +22,13 @@ _VALUE_COST = 16  # What a value weighs besides its text, so that empty ones cou
 
 def read_yaml(path: Path, origin: Origin) -> Iterator[Batch]:
     check_file(path, MAX_YAML_BYTES, USE_LINES)
-    text = read_text(path, encoding=origin.encoding, limit=MAX_YAML_BYTES)
+    text = with_plain_spaces(read_text(path, encoding=origin.encoding, limit=MAX_YAML_BYTES))
     builder = _Builder(origin, text)
     try:
         documents = builder.documents()
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line if error.problem_mark else 0
-        fenced = text.lstrip().startswith("```")
-        cause = "remove the Markdown code fence" if fenced else error.problem
-        if re.match(r" *\t", "".join(text.split("\n")[line : line + 1])):
-            cause = "indent with spaces, not tabs"
-        raise origin.error(line + 1, f"not valid YAML: {cause}") from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise origin.error(line, explain_yaml(text, line, error.problem)) from None
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}.") from None
     rows = rows_of(documents[0], origin) if len(documents) == 1 else documents
@@ -56,8 +53,7 @@ class _Builder:
 
     def __init__(self, origin: Origin, text: str) -> None:
         self.origin = origin
-        # A no-break space, as pasted from a web page, would not count as a space in YAML.
-        self.events = yaml.parse(text.replace("\xa0", " "), getattr(yaml, "CLoader", yaml.Loader))
+        self.events = yaml.parse(text, getattr(yaml, "CLoader", yaml.Loader))
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.lines: dict[int, int] = {}
         self.size = self.repeated = 0
