@@ -81,7 +81,7 @@ class Dataset:
 
     def save(self, label: str | None = None) -> str:
         """Store the file's present content, and return its version."""
-        name = self._with(label=label).source.history_name
+        name = versions.name_of(self._with(label=label).source)
         with _store() as store:
             version = snapshots.snapshot(store, self._with(where=None, label=None).source).version
             if label and (owner := versions.attach_label(store, name, label, version)) != version:
@@ -91,7 +91,7 @@ class Dataset:
     def history(self) -> list[versions.Version]:
         """Return the stored versions, newest first."""
         with _store() as store:
-            return versions.history(store, self.source.history_name)
+            return versions.history(store, versions.name_of(self.source))
 
     def diff(self, newer: "Dataset | None" = None) -> dict[str, Any]:
         """Return what changed from this to `newer`, by default the file as it is now.

@@ -134,7 +134,7 @@ def history(file: str | None, as_json: bool) -> None:
     from evalcore.datasets import versions
     from evalcore.reports.dataset_terminal import print_history
 
-    name = named_dataset(file).source.history_name if file and Path(file).suffix else file
+    name = versions.name_of(named_dataset(file).source) if file and Path(file).suffix else file
     with open_project() as (project, store):
         found = versions.history(store, name)
     if as_json:

@@ -54,7 +54,7 @@ def _save(store: Store, source: DatasetSource) -> Snapshot:
         logger.info("Reading %s.", file.describe())
         kept = replace(keep(store, source, file.tables()), columns=file.columns)
     if source.label:
-        owner = versions.attach_label(store, source.history_name, source.label, kept.version)
+        owner = versions.attach_label(store, versions.name_of(source), source.label, kept.version)
         if owner != kept.version:
             logger.warning(
                 "%s has changed since it was labelled '%s'. The label stays with version %s.",
@@ -65,7 +65,7 @@ def _save(store: Store, source: DatasetSource) -> Snapshot:
 
 def stored_version(store: Store, source: DatasetSource, reference: str) -> versions.Version:
     """Return the source's version that has this label or hash."""
-    name = source.history_name
+    name = versions.name_of(source)
     found = versions.find_version(store, name, reference)
     if found is None and source.path.exists():
         _save(store, source)  # A fresh checkout has an empty store, but may hold that very content.
@@ -125,5 +125,7 @@ def keep(
             draft.seek(0)
             with files.publish(location) as file:
                 shutil.copyfileobj(draft, file)
-    versions.record(store, source.history_name, version, str(source.path), filled["id"], selection)
+    versions.record(
+        store, versions.name_of(source), version, str(source.path), filled["id"], selection
+    )
     return Snapshot(location, version, filled["id"], filled)

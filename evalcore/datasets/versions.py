@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from sqlalchemy import select
 
 from evalcore.errors import InputError
+from evalcore.settings.dataset import DatasetSource
+from evalcore.settings.project import find_project
 from evalcore.store.schema.datasets import dataset_labels, dataset_versions
 from evalcore.store.store import Store
 
@@ -21,6 +23,15 @@ class Version:
     """The conditions by which it was cut from a whole dataset, if it was."""
     created: datetime
     labels: list[str]
+
+
+def name_of(source: DatasetSource) -> str:
+    """Return what the source's versions are listed under."""
+    if source.name:
+        return source.name
+    # With its folders, or data/en/test.csv and data/zh/test.csv would share their labels.
+    within = source.path.relative_to(find_project(source.path.parent).folder)
+    return within.with_suffix("").as_posix().removeprefix("data/")
 
 
 def location_of(store: Store, version: str) -> str:

@@ -6,7 +6,6 @@ from pydantic import Field, field_validator, model_validator
 
 from evalcore.errors import suggest
 from evalcore.settings.base import LocalPath, Name, OneOrMany, Settings
-from evalcore.settings.project import find_project
 
 SAMPLE_FIELDS = (
     *("id", "input", "messages", "reference", "context", "keywords", "key_points", "tags"),
@@ -67,11 +66,3 @@ class DatasetSource(Settings):
                 hint = suggest(field, SAMPLE_FIELDS)
                 raise ValueError(f"write FIELD: COLUMN; '{field}' is not a field. {hint}")
         return columns
-
-    @property
-    def history_name(self) -> str:
-        if self.name:
-            return self.name
-        # With its folders, or data/en/test.csv and data/zh/test.csv would share their labels.
-        within = self.path.relative_to(find_project(self.path.parent).folder)
-        return within.with_suffix("").as_posix().removeprefix("data/")
