@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from evalcore.deployments.environment import LOOPBACK, NO_ANALYTICS, own_server_settings
 from evalcore.errors import IncompleteError, InputError
@@ -28,10 +28,23 @@ class LocalServer:
     """The environment variables that its clients need, the password among them."""
     process: subprocess.Popen[bytes]
     log: Path
+    port: int
+    starting: BaseFileLock
 
     def check_alive(self) -> None:
         if self.process.poll() is not None:
             raise IncompleteError(f"The Prefect server stopped. Its log is {self.log}.")
+
+    def wait_until_ready(self) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while time.monotonic() < deadline:
+            self.check_alive()
+            with socket.socket() as probe:  # It binds the port only when it is ready.
+                if probe.connect_ex((LOOPBACK, self.port)) == 0:
+                    self.starting.release()
+                    return
+            time.sleep(0.05)
+        raise IncompleteError(f"The Prefect server did not start in time. Its log is {self.log}.")
 
 
 def choose_port(wanted: int | None, *, preferred: int = 0, host: str = LOOPBACK) -> int:
@@ -66,7 +79,10 @@ def _server_settings(home: Path, url: str, password: str, *, temporary: bool) ->
 
 @contextmanager
 def local_server(home: Path, port: int, *, temporary: bool = False) -> Iterator[LocalServer]:
-    """Run a server on loopback, behind a password. A temporary one has no UI and no scheduler."""
+    """Start a server on loopback, behind a password. A temporary one has no UI and no scheduler.
+
+    The block begins at once, so that the client can do its own imports before `wait_until_ready`.
+    """
     url = f"http://{LOOPBACK}:{port}"
     settings = own_server_settings(home, f"{url}/api")
     password = settings["PREFECT_API_AUTH_STRING"]
@@ -86,25 +102,11 @@ def local_server(home: Path, port: int, *, temporary: bool = False) -> Iterator[
             stderr=output,
             start_new_session=True,  # After Ctrl-C it still has to record how the runs ended.
         )
-    server = LocalServer(url, settings, process, log)
     try:
-        _wait_until_listening(server, port)
-        starting.release()
-        yield server
+        yield LocalServer(url, settings, process, log, port, starting)
     finally:
         _stop(process)
         starting.release()
-
-
-def _wait_until_listening(server: LocalServer, port: int) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    while time.monotonic() < deadline:
-        server.check_alive()
-        with socket.socket() as probe:  # It binds the port only when it is ready.
-            if probe.connect_ex((LOOPBACK, port)) == 0:
-                return
-        time.sleep(0.05)
-    raise IncompleteError(f"The Prefect server did not start in time. Its log is {server.log}.")
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -1,6 +1,7 @@
 """What `evalcore up` does while it runs: follow the project's files, and keep house."""
 
 import logging
+import shlex
 import threading
 import time
 from collections import defaultdict
@@ -23,9 +24,11 @@ from evalcore.deployments.serving import ServedDeployments
 from evalcore.errors import InputError
 from evalcore.notify.channels import channels
 from evalcore.notify.outbox import deliver
+from evalcore.runs.baselines import list_pins
 from evalcore.runs.schedules import overdue_suites
 from evalcore.runs.watching import ProjectSuites, Settling, watched_files
 from evalcore.settings.project import PROJECT_FILE, Project, find_project
+from evalcore.settings.suite import Suite
 from evalcore.store.store import Store
 from evalcore.tasks.base import explained
 from evalcore.tasks.changes import run_if_changed
@@ -127,7 +130,17 @@ class Supervisor:
         plans = project_plans(self.project, on_pool=bool(self.pool))
         for plan in self._registry.synchronize(plans, site):
             tell_about(plan, site)
+            if suite := self._suites.watched.get(plan.parameters.get("suite", "")):
+                self._check_baseline(plan.name, suite)
         check_channels(self.project)
+
+    def _check_baseline(self, name: str, suite: Suite) -> None:
+        if suite.name not in list_pins(self._store):
+            log.warning(
+                "%s has no baseline to compare a change with. `evalcore run %s` pins one.",
+                name,
+                shlex.quote(name),
+            )
 
     def _deliver(self) -> None:
         deliver(self._store, self.project, only_due=True)

@@ -19,7 +19,7 @@ from evalcore.errors import EvalcoreError
 from evalcore.notify.redaction import redact
 from evalcore.settings.project import find_project
 from evalcore.store.store import Store
-from evalcore.tasks.base import explained, without_secrets
+from evalcore.tasks.base import ERROR_FORMAT, explained, without_secrets
 from evalcore.tasks.flow_runs import TAG, SkippedError, alive, report_breakdown, sole_firing
 from evalcore.tasks.logs import route_logs
 
@@ -76,6 +76,7 @@ def project_flow(
             name=name,
             flow_run_name=name_run,
             persist_result=False,
+            result_serializer=ERROR_FORMAT,
             retries=0,
             on_failure=[_announce],
             on_crashed=[_announce],

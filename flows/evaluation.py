@@ -1,7 +1,7 @@
 """Evaluating a suite as a flow: load, invoke and score each chunk, merge, gate, report."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +10,11 @@ from typing import Any
 from evalcore.errors import InputError
 from evalcore.flows.base import Outcome, current_flow_run, project_flow, run_flow
 from evalcore.runs.manifest import RunOptions
-from evalcore.runs.pipeline import SuiteSource, run_suite
+from evalcore.runs.pipeline import Steps, SuiteSource, run_suite
 from evalcore.runs.progress import RunProgress
 from evalcore.runs.records import Run
 from evalcore.runs.watching import awaits_run, mark_evaluated
+from evalcore.runs.workers import require_cluster_support
 from evalcore.settings.project import Project, find_project
 from evalcore.settings.suite import Suite, load_suite
 from evalcore.store.store import Store
@@ -45,13 +46,16 @@ def _run_name(parameters: dict[str, Any]) -> str:
 
 
 @project_flow("evaluate", run_name=_run_name)
-def evaluation_flow(project: str, suite: str, options: RunOptions | None = None) -> Outcome[Run]:
+def evaluation_flow(
+    project: str, suite: str, options: RunOptions | None = None, dask: str | None = None
+) -> Outcome[Run]:
     """Evaluate a suite and gate it against its baseline.
 
     Args:
         project: The project folder.
         suite: The suite's file, relative to the project folder.
         options: How this run departs from the suite's file.
+        dask: The address of a Dask scheduler, whose workers then answer and score the chunks.
     """
     flow_run, options = current_flow_run(), options or RunOptions()
     if (caller := _caller.get()) is None:
@@ -64,14 +68,22 @@ def evaluation_flow(project: str, suite: str, options: RunOptions | None = None)
         if options.trigger == "change" and flow_run.run_count <= 1:
             stack.enter_context(_newest_change(caller.project, suite, options.occasion))
         settings = _settings(caller.suite) if options.unattended else None
-        with ProgressArtifact("Answered and scored", lambda: _share_done(progress)):
-            run = run_suite(caller.project, caller.suite, options, TASK_STEPS, progress)
+        steps = stack.enter_context(_cluster_steps(dask)) if dask else TASK_STEPS
+        with ProgressArtifact("progress", "Answered and scored", lambda: _share_done(progress)):
+            run = run_suite(caller.project, caller.suite, options, steps, progress)
         publish(caller.project, run, flow_run.id)
         if settings:
             announce(caller.project, suite, settings, run, flow_run.id)
     verdict = str(run.verdict)
     message = " ".join([f"Run {run.id}: {verdict}.", *run.summary()["reasons"][:1]])
     return Outcome(run, message, _FAILED_STATES.get(verdict))
+
+
+def _cluster_steps(address: str) -> AbstractContextManager[Steps]:
+    require_cluster_support()
+    from evalcore.tasks.cluster import cluster_steps
+
+    return cluster_steps(address)
 
 
 def _settings(suite: SuiteSource) -> Suite:
@@ -97,7 +109,11 @@ def _newest_change(project: Project, file: str, digest: str | None) -> Iterator[
 
 
 def evaluate_as_flow(
-    project: Project, suite: SuiteSource, options: RunOptions, progress: RunProgress | None = None
+    project: Project,
+    suite: SuiteSource,
+    options: RunOptions,
+    progress: RunProgress | None = None,
+    dask: str | None = None,
 ) -> Run:
     """Run a suite as a flow, or a subflow, in this process. A failed gate is returned."""
     if isinstance(suite, Path | str):
@@ -110,6 +126,6 @@ def evaluate_as_flow(
         shown = suite.name
     token = _caller.set(_Caller(project, suite, progress))
     try:
-        return run_flow(evaluation_flow, str(project.folder), shown, options)
+        return run_flow(evaluation_flow, str(project.folder), shown, options, dask)
     finally:
         _caller.reset(token)

@@ -61,13 +61,14 @@ def _plain(value: Any) -> Any:
 
 def publish_link(key: str, url: str, text: str) -> None:
     with _optional():
-        artifacts.create_link_artifact(url, text, key)
+        artifacts.create_link_artifact(url, text, key, text)
 
 
 class ProgressArtifact:
     """Shows what `share` returns, from 0 to 1, every few seconds and at the end of the block."""
 
-    def __init__(self, description: str, share: Callable[[], float]) -> None:
+    def __init__(self, key: str, description: str, share: Callable[[], float]) -> None:
+        self._key = key
         self._share = share
         self._description = description
         self._shown: float | None = None
@@ -94,7 +95,7 @@ class ProgressArtifact:
             return
         with _optional():
             if self._id is None:
-                created = artifacts.create_progress_artifact(percent, None, self._description)
+                created = artifacts.create_progress_artifact(percent, self._key, self._description)
                 self._id = cast(UUID, created)
             else:
                 artifacts.update_progress_artifact(self._id, percent)

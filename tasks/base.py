@@ -3,7 +3,7 @@
 import functools
 from collections import deque
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, Final, ParamSpec, TypeVar, cast
 from uuid import UUID
 
 from prefect import State, Task
@@ -19,6 +19,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 RETRY_DELAYS_SECONDS = [1.0, 5.0]
+ERROR_FORMAT: Final = "json"
+"""Prefect always saves an error. Its default, pickle, would keep an attached request's headers."""
 recent_task_runs: deque[UUID] = deque(maxlen=100)
 """What a temporary server must have recorded before it may stop."""
 
@@ -58,6 +60,7 @@ def step(
         task_run_name=cast(Any, name_run),
         cache_policy=NO_CACHE,
         persist_result=False,
+        result_serializer=ERROR_FORMAT,
         retries=len(RETRY_DELAYS_SECONDS),
         retry_delay_seconds=RETRY_DELAYS_SECONDS,
         retry_condition_fn=_may_pass_next_time,

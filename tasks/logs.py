@@ -22,6 +22,8 @@ class _ToRunLog(logging.Handler):
 
 def _clean(record: logging.LogRecord) -> bool:
     text = record.getMessage()
+    if text == "Finished in state Completed()":  # One for each chunk would bury all else.
+        return False
     error = record.exc_info[1] if record.exc_info else None
     if error is not None and explained(error) is None:
         text += "\n" + "".join(traceback.format_exception(error))

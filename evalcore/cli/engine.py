@@ -12,6 +12,7 @@ from evalcore.cli.output import note
 from evalcore.errors import EvalcoreError
 
 if TYPE_CHECKING:
+    from evalcore.deployments.server import LocalServer
     from evalcore.settings.project import Project
 
 engine_option = click.option(
@@ -37,7 +38,9 @@ def choose_engine(project: "Project", choice: bool | None) -> Iterator[bool]:
 
 
 @contextmanager
-def use_server(settings: Mapping[str, str]) -> Iterator[None]:
+def use_server(
+    settings: Mapping[str, str], starting: "LocalServer | None" = None
+) -> Iterator[None]:
     """Make this process a client of the server that `settings`, or else the environment, names."""
     from evalcore.deployments.environment import client_environment
 
@@ -50,6 +53,8 @@ def use_server(settings: Mapping[str, str]) -> Iterator[None]:
             gc.freeze()
             if collecting:
                 gc.enable()
+        if starting:
+            starting.wait_until_ready()
         with connected():
             yield
 
@@ -90,7 +95,7 @@ def _temporary_server(project: "Project") -> Iterator[None]:
     note("Running as a Prefect flow on a temporary server. `evalcore up` shows the run later.")
     with (
         local_server(prepare_home(project), choose_port(None), temporary=True) as server,
-        use_server(server.settings),
+        use_server(server.settings, server),
     ):
         from evalcore.deployments.connection import wait_until_recorded
 

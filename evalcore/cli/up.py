@@ -55,7 +55,9 @@ def command(host: str, port: int | None, prefect_port: int | None) -> None:
             prefect_port = choose_port(prefect_port, preferred=DEFAULT_PORT)
             note("Starting the Prefect server.")
             server = stack.enter_context(local_server(home, prefect_port))
-        stack.enter_context(use_server(server.settings if server else {}))
+        stack.enter_context(use_server(server.settings if server else {}, server))
+        if stop.is_set():
+            return
 
         from evalcore.deployments.supervisor import Supervisor
         from evalcore.tasks.flow_runs import api_url, ui_url

@@ -1,5 +1,7 @@
 import json
 import logging
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,11 +84,24 @@ def test_no_secret_reaches_the_server(prefect, tmp_path, monkeypatch, error):
         assert private not in recorded
 
 
+def test_what_an_error_carries_is_not_saved(prefect, tmp_path):
+    def fail():
+        error = ValueError("The call went wrong.")
+        error.headers = {"Authorization": "carried-along"}
+        raise error
+
+    with pytest.raises(ValueError, match="went wrong"):
+        run_flow(flow_of(fail), str(tmp_path))
+    saved = [path.read_text() for path in Path(os.environ["PREFECT_HOME"], "storage").iterdir()]
+    assert any("The call went wrong." in text for text in saved)
+    assert not any("carried-along" in text for text in saved)
+
+
 def test_progress_shows_where_the_work_ended(prefect, tmp_path):
     done = [0]
 
     def work():
-        with ProgressArtifact("Answers", lambda: done[-1]):
+        with ProgressArtifact("progress", "Answers", lambda: done[-1]):
             done.append(0.4)
 
     run_flow(flow_of(work), str(tmp_path))

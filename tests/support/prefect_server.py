@@ -61,6 +61,15 @@ class PrefectApi:
             run for run in runs[::-1] if run["parameters"].get("project") == str(project_folder)
         ]
 
+    def wait_for_run(self, project_folder, name, state, seconds=90):
+        """Return the newest flow run with this name and state, once there is one."""
+
+        def found():
+            runs = self.flow_runs(project_folder)
+            return [run for run in runs if (run["name"], run["state_name"]) == (name, state)]
+
+        return wait_for(found, seconds)[-1]
+
     def deployments(self, project_folder):
         found = self.post("/deployments/filter")
         return [each for each in found if each["parameters"].get("project") == str(project_folder)]
@@ -99,6 +108,7 @@ def prefect_server():
         yield PrefectApi(url, os.environ["TEST_PREFECT_PASSWORD"])
         return
     with local_server(Path(os.environ["PREFECT_HOME"]), choose_port(None)) as server:
+        server.wait_until_ready()
         yield PrefectApi(f"{server.url}/api", server.settings["PREFECT_API_AUTH_STRING"])
         from evalcore.cli.engine import use_server
 
