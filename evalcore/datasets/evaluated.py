@@ -16,6 +16,7 @@ class Evaluated:
     suites: list[str]
     """For each question of the index, the name of a suite that asks it."""
     ids: list[str]
+    questions: list[str]
 
 
 def evaluated_questions(project: Project, store: Store, *, whole_files: bool = False) -> Evaluated:
@@ -43,4 +44,4 @@ def evaluated_questions(project: Project, store: Store, *, whole_files: bool = F
                     suites += [suite.name] * len(samples)
         except InputError as error:
             raise InputError(f"Cannot tell what {path.name} evaluates on. {error}") from None
-    return Evaluated(QuestionIndex(questions), suites, ids)
+    return Evaluated(QuestionIndex(questions), suites, ids, questions)

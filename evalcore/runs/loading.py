@@ -13,6 +13,7 @@ from evalcore.runs.requests import Requests, prepare_requests
 from evalcore.runs.results import with_repeats
 from evalcore.runs.reuse import copy_answers, run_to_reuse
 from evalcore.runs.session import Session, session_of
+from evalcore.runs.trained import warn_of_trained
 from evalcore.store import files
 from evalcore.store.cache import content_key
 
@@ -27,9 +28,9 @@ def load(job: Job) -> Plan:
     sources = rescored.manifest.sources if rescored else read_sources(job.suite, job.project.folder)
     key = rescored.id if rescored else target_key(job.suite, sources)
     digests = requests.digests(key)
-    session.panel.check()
-    if session.target:
-        session.target.check()
+    warn_of_trained(store, requests.chunks())
+    if session.cluster is None:
+        session.check()
 
     asked = digests or (requests.dataset.version, requests.samples, key)
     resume_key = content_key(job.suite.name, asked, job.suite.repeats, cuts(job))
@@ -61,7 +62,7 @@ def load(job: Job) -> Plan:
         )
         if session.target.caller and progress.kept:
             session.target.caller.proven = True
-    return Plan(run.id, chunks, overlap(job))
+    return Plan(run.id, chunks, session.cluster.seats(session) if session.cluster else overlap(job))
 
 
 def _claim(session: Session, key: str, resume_key: str) -> tuple[Run, bool]:

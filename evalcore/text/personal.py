@@ -4,7 +4,7 @@ Names and street addresses have none, and are not found.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Literal, NamedTuple
 
 Kind = Literal["secret", "email", "id_number", "card", "phone"]
@@ -24,6 +24,8 @@ _MANY_DIGITS = re.compile(r"[0-9](?:[ ().-]{0,2}[0-9]){6}")
 _SECRET_HINT = re.compile(
     r"sk-|k_|gh._|github_pat|glpat|hf_|xox|a[ks]ia|aiza|ltai|eyj|bearer|://|passw|key|secret|token|密"
 )
+PERSONAL_DATA_HINT = f"@|{_MANY_DIGITS.pattern}|{_SECRET_HINT.pattern}"
+"""Matches, in RE2 too, the lower-case NFKC form of every text that holds a finding."""
 
 _SECRET = re.compile(
     r"""-----BEGIN[A-Z ]{0,20}PRIVATE\ KEY-----[\w\s+/=:,\\]*(?:-----END[A-Z ]{0,32}-----)?
@@ -110,10 +112,11 @@ def find_personal_data(text: str) -> list[Finding]:
     return findings
 
 
-def mask(text: str) -> str:
-    """Return `text` with each finding replaced by its kind, such as `[EMAIL]`."""
+def mask(text: str, keep: Collection[str] = ()) -> str:
+    """Return `text` with each finding but those to `keep` replaced by its kind, as in `[EMAIL]`."""
     parts, position = [], 0
     for kind, start, end in find_personal_data(text):
-        parts += [text[position:start], f"[{kind.upper()}]"]
-        position = end
+        if text[start:end] not in keep:
+            parts += [text[position:start], f"[{kind.upper()}]"]
+            position = end
     return "".join([*parts, text[position:]])
