@@ -90,8 +90,8 @@ def ever(summary: Summary, key: str = "p") -> bool:
     return any(p is not None and p < 0.05 for line in summary["history"] for p in line[key])
 
 
-def simulate_factorial(rng: np.random.Generator, scale: float, users: int = 18_000) -> Summary:
-    """3 styles, 3 temperatures and 2 limits. `scale` multiplies the planted effects."""
+def simulate_factorial(rng: np.random.Generator, users: int = 18_000) -> Summary:
+    """3 styles, 3 temperatures and 2 limits."""
     style, heat, limit = (rng.integers(0, levels, users) for levels in (3, 3, 2))
     planted = 0.3 * (style == 1) - 0.25 * (heat == 2) + 0.1 * (heat == 1)
     planted += 0.4 * (style == 1) * (limit == 1)
@@ -102,7 +102,7 @@ def simulate_factorial(rng: np.random.Generator, scale: float, users: int = 18_0
     }
     picks = zip(factors.items(), (style, heat, limit), strict=True)
     table = {name: np.array(levels)[picked] for (name, levels), picked in picks}
-    table |= {"user": np.arange(users), "score": normal(rng, users) + scale * planted}
+    table |= {"user": np.arange(users), "score": normal(rng, users) + planted}
     design = {"factors": factors, "metrics": {"score": {"better": "higher"}}}
     return evalcore.analyze(design, pa.table(table)).summary
 
@@ -151,7 +151,7 @@ def power(runs: int) -> None:
 def factorial(runs: int) -> None:
     print(f"3 x 3 x 2 factorial, 18,000 users, of {runs:,} experiments")
     rng = np.random.default_rng(200)
-    summaries = [simulate_factorial(rng, 1) for _ in range(runs)]
+    summaries = [simulate_factorial(rng) for _ in range(runs)]
     terms = list(map(terms_of, summaries))
     for levels, truth in TRUE_TERMS.items():
         mean = np.mean([each[levels]["diff"] for each in terms])

@@ -34,7 +34,7 @@ class _Number(click.ParamType[float]):
         with suppress(ValueError):
             if self._least <= (number := float(parse_share(value))) <= self._most:
                 return number
-        self.fail(f"{value!r} is not a number from {self._least:g} to {self._most:g}.", param, ctx)
+        raise click.BadParameter(f"give a number from {self._least:g} to {self._most:g}.")
 
 
 _POSITIVE = _Number(1e-100, 1e100)

@@ -65,9 +65,9 @@ class Judge:
         self._harms = [self._describe(result) for result in harms[:_MOST_DESCRIBED]]
         if len(harms) > _MOST_DESCRIBED:
             self._harms.append(f"Guardrails were harmed in {len(harms)} comparisons in all.")
-        harmed = {result.variant for result in harms}
+        self._culprits = list(dict.fromkeys(result.variant for result in harms))
         ranked = sorted(self._primary.results, key=self._gain, reverse=True)
-        self._unharmed = [result for result in ranked if result.variant not in harmed]
+        self._unharmed = [r for r in ranked if r.variant not in self._culprits]
         self._open = [r for r in self._unharmed if r.outcome != "worse" and not self._is_futile(r)]
         self._fewest = int(self._primary.moments.n[design.live].min())
         self._enough = self._fewest >= max(self._experiment.min_sample_size, 2)
@@ -117,7 +117,7 @@ class Judge:
         for other in passed_over:
             cause = (self._doubts(other) or ["Its response rate differs from the control's."])[0]
             reasons.append(f"{other.variant} gains more, but is held back. {cause}")
-        if tied:
+        if tied and not self._experiment.factors:  # There, the best combination tells of ties.
             reasons.append(
                 f"The control also loses to {listed([names[cell] for cell in tied])}, which the "
                 f"data cannot tell from {winner}."
@@ -126,17 +126,17 @@ class Judge:
             own = next(result for result in measured.results if result.variant == winner)
             if measured.metric.guardrail or own.outcome == "worse":
                 reasons.append(self._describe(own))
-        return Conclusion("ship", f"Ship {winner}.", reasons + self._harms, winner)
+        if self._culprits:
+            reasons.append(f"Ruled out for harming a guardrail: {listed(self._culprits)}.")
+        return Conclusion("ship", f"Ship {winner}.", reasons, winner)
 
     def _harmed(self) -> Conclusion:
-        culprits = listed(list(dict.fromkeys(r.variant for r in self._guards if r.harmed)))
-        advice = f"Do not ship {culprits}" if self._open else f"Keep {self._control}"
-        still_open = [f"Still undecided: {listed([result.variant for result in self._open])}."]
+        advice, reasons = f"Keep the control, {self._control}.", list(self._harms)
+        if self._open and not self._completed:
+            advice = f"Do not ship {listed(self._culprits)}."
+            reasons.append(f"Still undecided: {listed([r.variant for r in self._open])}.")
         return Conclusion(
-            "guardrail_harmed",
-            f"{HARM} {advice}.",
-            self._harms + (still_open if self._open else []),
-            self._control_if_it_won(),
+            "guardrail_harmed", f"{HARM} {advice}", reasons, self._control_if_it_won()
         )
 
     def _too_few(self) -> Conclusion:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from math import floor, log10
 from typing import Any
 
 from evalcore.reports import numbers
@@ -66,6 +67,7 @@ class MetricView:
         self.name: str = metric["name"]
         self.primary: bool = metric["primary"]
         self._is_rate = metric["kind"] == "rate"
+        self._decimals = _decimals([each["se"] for each in metric["variants"]])
         self.lines = [self._line(self._label(r), r) for r in self._own(summary["results"])]
         self.label_title = ", ".join(summary["variants"][0]["levels"]) or "Variant"
         factorial = summary["factorial"] or {"main_effects": [], "interactions": []}
@@ -90,25 +92,27 @@ class MetricView:
     def value(self, value: float | None) -> str:
         if self._is_rate and value is not None:
             return f"{value:.2%}"
-        return numbers.number(value)
+        if value is None or self._decimals is None:
+            return numbers.number(value)
+        return f"{value:z,.{self._decimals}f}"
 
     def difference(self, value: float | None) -> str:
         if value is None:
             return numbers.UNKNOWN
         if self._is_rate:
             return f"{100 * value:+z.2f} pp"
-        return "+" * (value > 0) + numbers.number(value)
+        return "+" * (value > 0) + self.value(value)
 
     def spread_table(self) -> tuple[list[str], list[list[str]]]:
         """Return headers and a row for each variant. Only the first column is not a number."""
         variants = self._metric["variants"]
         columns = [("Users", "n", numbers.count)]
         if any(each["response_rate"] not in (1, None) for each in variants):
-            columns.append(("Responded", "response_rate", numbers.percent))
+            columns.append(("Response rate", "response_rate", numbers.percent))
         columns.append(("Rate" if self._is_rate else "Mean", "mean", self.value))
         columns += [("SD", "sd", self.value), ("SE", "se", self.value)]
         if not self._is_rate:
-            columns += [(key.title(), key, self.value) for key in ("median", "min", "max")]
+            columns += [(key.title(), key, numbers.number) for key in ("median", "min", "max")]
         rows = [
             [
                 self._label(each) + " (control)" * (each["variant"] == self._summary["control"]),
@@ -164,6 +168,12 @@ class MetricView:
             "not significant" if outcome == "no difference" else outcome,
             tone,
         )
+
+
+def _decimals(errors: list[float | None]) -> int | None:
+    """Return the decimals that give the smallest standard error two digits, if those are few."""
+    smallest = min(filter(None, errors), default=0)
+    return max(0, 1 - floor(log10(smallest))) if 1e-6 < smallest < 1e9 else None
 
 
 def by_sureness(lines: list[Line]) -> list[Line]:
