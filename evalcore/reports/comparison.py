@@ -55,13 +55,19 @@ class Row(NamedTuple):
 
 
 def comparison_rows(comparison: Document) -> list[Row]:
-    """Return a row for each scorer, each rate that moved and each slice that regressed."""
+    """Return a row for each scorer, each rate that moved and each slice that stands out."""
     scores = comparison["scores"]
     entries = [(name, e) for name, e in scores.items() if name != "overall" or len(scores) != 2]
     entries += [(f"share of {rate_label(name)}", e) for name, e in comparison["rates"].items()]
+    # Where a scorer fell as a whole, only a slice that clearly fell further says anything new.
+    slices = [
+        entry
+        for entry in comparison["slices"]
+        if not (whole := scores[entry["scorer"]])["regressed"] or entry["high"] < whole["diff"]
+    ]
     entries += [
         (f"{e['scorer']} in {e['field']}={masked(e['value'], 40)}", e)
-        for e in comparison["slices"][:_SLICES_SHOWN]
+        for e in slices[:_SLICES_SHOWN]
     ]
     return [Row(label, entry, *_outcome(label, entry)) for label, entry in entries]
 
@@ -99,9 +105,7 @@ def sensitivity_sentence(comparison: Document) -> str:
     known = {name: e for name, e in comparison["scores"].items() if e["detectable"]}
     if not known:
         return ""
-    drops = ", ".join(
-        f"{name} {numbers.number(round(e['detectable'], 4))}" for name, e in known.items()
-    )
+    drops = ", ".join(f"{name} {entry['detectable']:#.2g}" for name, entry in known.items())
     samples = max(entry["samples_to_halve"] for entry in known.values())
     samples = round(samples, 2 - len(str(samples)))
     return (
@@ -111,7 +115,8 @@ def sensitivity_sentence(comparison: Document) -> str:
 
 
 def flaky_sentence(flaky: Document) -> str:
-    where = "among their repeats" if flaky["runs"] == 1 else f"over {flaky['runs']} like runs"
+    runs = flaky["runs"]
+    where = "when repeated" if runs == 1 else f"over {runs} runs with the same settings"
     return f"{numbers.counted(flaky['count'], 'sample')} both passed and failed {where}."
 
 

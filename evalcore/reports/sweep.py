@@ -13,8 +13,9 @@ from evalcore.store import files
 
 Document = Mapping[str, Any]
 
-_RANKING = ["#", "Combination", "Score", "Against best", "Interval", "Per 1,000", "Latency", ""]
+_FIGURES = ["Score", "Gap", "Interval", "Per 1,000", "Latency"]
 _EFFECTS = ["Factor", "Level", "Against", "Effect", "Interval", "p"]
+_FAULTS_SHOWN = 3
 _CHARTED = 6
 """As many as the charts have colours."""
 _CORRECTED = "Intervals are paired, and hold together with 95% confidence."
@@ -27,7 +28,8 @@ def write_sweep_report(summary: Document) -> str:
         "sweep/file.html",
         summary=summary,
         subtitle=_subtitle(summary),
-        ranking_headers=_RANKING,
+        factors=_factors(summary),
+        figures=_FIGURES,
         ranking=list(zip(summary["ranking"], _ranking_rows(summary), strict=True)),
         effect_headers=_EFFECTS,
         effects=list(zip(summary["effects"], _effect_rows(summary), strict=True)),
@@ -37,6 +39,7 @@ def write_sweep_report(summary: Document) -> str:
         ),
         corrected=_CORRECTED,
         conclusions=_conclusions(summary),
+        faults=_faults(summary),
         trade_offs=list(_trade_offs(summary)),
         charted=_CHARTED,
     )
@@ -48,11 +51,12 @@ def write_sweep_report(summary: Document) -> str:
 
 
 def sweep_markdown(summary: Document) -> str:
-    effects = _effect_rows(summary)
+    effects, (headers, numeric) = _effect_rows(summary), _ranking_columns(summary)
     return markdown.document(
         f"# {markdown.escape(summary['suite'])}: sweep",
         markdown.escape(f"{_subtitle(summary)}. {_CORRECTED}"),
-        markdown.table(_RANKING, _ranking_rows(summary), numeric=range(2, 7)),
+        markdown.table(headers, _ranking_rows(summary), numeric=numeric),
+        markdown.bullets(_faults(summary)),
         markdown.table(_EFFECTS, effects, numeric=range(3, 6)) if effects else "",
         markdown.bullets(_conclusions(summary)),
     )
@@ -77,7 +81,9 @@ def print_sweep(summary: Document) -> None:
     out = terminal.console()
     terminal.heading(out, f"{summary['suite']}: sweep")
     out.print(terminal.plain(f"{_subtitle(summary)}. {_CORRECTED}", "dim"), end="\n\n")
-    out.print(terminal.table(_RANKING, _ranking_rows(summary), numeric=range(2, 7)))
+    headers, numeric = _ranking_columns(summary)
+    out.print(terminal.table(headers, _ranking_rows(summary), numeric=numeric))
+    out.print(terminal.bullets(terminal.plain(line, "dim") for line in _faults(summary)))
     if effects := _effect_rows(summary):
         terminal.heading(out, "Effect of each factor")
         out.print(terminal.table(_EFFECTS, effects, numeric=range(3, 6)))
@@ -91,6 +97,16 @@ def _subtitle(summary: Document) -> str:
     return f"{len(summary['ranking'])} combinations on {samples}, ranked by {summary['rank_by']}"
 
 
+def _factors(summary: Document) -> list[str]:
+    return [name.removeprefix("params.") for name in summary["ranking"][0]["levels"]]
+
+
+def _ranking_columns(summary: Document) -> tuple[list[str], range]:
+    """Return the headers, and the positions of those over figures."""
+    named = ["#", *_factors(summary)]
+    return [*named, *_FIGURES, ""], range(len(named), len(named) + len(_FIGURES))
+
+
 def _ranking_rows(summary: Document) -> list[list[str]]:
     rows = []
     for entry in summary["ranking"]:
@@ -98,13 +114,13 @@ def _ranking_rows(summary: Document) -> list[list[str]]:
         spent = numbers.money(entry["cost"] and entry["cost"] * 1000)
         if entry["cost"] is None and entry["tokens"]:
             spent = f"{entry['tokens'] * 1000:,.0f} tokens"
-        standing = "worse" if gap.get("significant") else "not shown worse" if gap else "best"
+        standing = "worse" if gap.get("significant") else "not shown worse" if gap else "top"
         remarks = [standing if entry["rank"] else "incomplete"]
         remarks += ["failed"] if entry["verdict"] == "failed" else []
         rows.append(
             [
                 numbers.count(entry["rank"]),
-                entry["label"],
+                *entry["levels"].values(),
                 numbers.score(entry["score"]["mean"]),
                 numbers.signed(gap.get("diff")),
                 numbers.interval(gap.get("low"), gap.get("high"), numbers.signed),
@@ -132,15 +148,25 @@ def _effect_rows(summary: Document) -> list[list[str]]:
 
 def _conclusions(summary: Document) -> list[str]:
     titles = {
-        "best": "Highest score that passes its gate",
-        "cheapest": "Cheapest of those not shown worse",
-        "fastest": "Fastest of those not shown worse",
+        "best": "the highest score that passes its gate",
+        "cheapest": "the cheapest of those not shown worse",
+        "fastest": "the fastest of those not shown worse",
     }
-    lines = [f"{titles[kind]}: {label}" for kind, label in summary["choose"].items()]
-    lines += [f"{e['label']}: {e['reasons'][0]}" for e in summary["ranking"] if e["reasons"]]
+    merits: dict[str, list[str]] = {}
+    for kind, label in summary["choose"].items():
+        merits.setdefault(label, []).append(titles[kind])
+    lines = [f"{label}: {'; '.join(its)}." for label, its in merits.items()]
     if not summary["complete"]:
         lines.append("Run the sweep again to finish it. What is complete is not asked again.")
-    return lines
+    return lines or ["No combination passes its gate."]
+
+
+def _faults(summary: Document) -> list[str]:
+    faulty = [entry for entry in summary["ranking"] if entry["reasons"]]
+    faulty.sort(key=lambda entry: entry["complete"])
+    lines = [f"{entry['label']}: {entry['reasons'][0]}" for entry in faulty[:_FAULTS_SHOWN]]
+    more = len(faulty) - len(lines)
+    return [*lines, f"{more:,} more did not pass."] if more else lines
 
 
 def _unbeaten(ranked: list[Document], figure: str) -> Iterator[str]:

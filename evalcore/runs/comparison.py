@@ -68,7 +68,8 @@ def compare_paired(
     )
     # First come the slices that fell although their scorer did not: they decide the verdict.
     fallen = sorted(
-        test.fallen_slices().items(), key=lambda item: (measures[item[0][0]].regressed, item[1].p)
+        test.fallen_slices().items(),
+        key=lambda item: (measures[item[0][0]].regressed, item[1].difference.high),
     )[:MOST_SLICES]
     comparison = (
         pairing.counts

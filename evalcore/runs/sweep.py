@@ -2,12 +2,12 @@
 
 import json
 import logging
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
 from typing import Any
 
-from evalcore.errors import InputError, suggest
+from evalcore.datasets import snapshots
 from evalcore.runs.estimating import estimate_run
 from evalcore.runs.manifest import RunOptions
 from evalcore.runs.ownership import RESUMABLE_FOR
@@ -17,7 +17,7 @@ from evalcore.runs.provenance import read_sources, target_key
 from evalcore.runs.records import Run, list_runs
 from evalcore.runs.requests import prepare_requests
 from evalcore.runs.session import open_session
-from evalcore.runs.sweep_plan import Combination, combinations
+from evalcore.runs.sweep_plan import Combination, combinations, sweep_of
 from evalcore.runs.sweep_ranking import rank
 from evalcore.runs.verdicts import completeness_gaps
 from evalcore.settings.project import Project
@@ -47,16 +47,15 @@ def run_sweep(
 
     In turn, because runs that shared an endpoint would spoil each other's latency.
     """
-    suite = make_job(project, source, options).suite
-    planned = combinations(suite)
-    scorer = suite.sweep.rank_by if suite.sweep else "overall"
-    names = ["overall", *(each.name for each in suite.scorers)]
-    if scorer not in names:
-        hint = suggest(scorer, names)
-        raise InputError(f"sweep.rank_by: the suite has no scorer '{scorer}'. {hint}")
     options = options.model_copy(update=_AS_SWEEP)
-    keys = [_check(project, each, options) for each in planned]
-    with Store.open(project) as store, store.lock(f"sweep:{suite.name}"):
+    suite = make_job(project, source, options).suite
+    scorer = sweep_of(suite).rank_by
+    with (
+        Store.open(project) as store,
+        store.lock(f"sweep:{suite.name}"),
+        _on_one_dataset(store, suite) as planned,
+    ):
+        keys = [_check(project, each, options) for each in planned]
         journal = store.location("sweeps", f"unfinished-{content_key(suite.name)}.json")
         done = {} if options.fresh else _read_journal(store, suite.name, journal)
         runs = []
@@ -91,15 +90,36 @@ def run_sweep(
 def estimate_sweep(project: Project, source: SuiteSource, options: RunOptions) -> dict[str, Any]:
     """Return the likely calls, tokens and cost of each combination and of all, calling nothing."""
     options = options.model_copy(update=_AS_SWEEP)
-    estimates = [
-        {"label": each.label} | estimate_run(make_job(project, each.suite, options))
-        for each in combinations(make_job(project, source, options).suite)
-    ]
+    suite = make_job(project, source, options).suite
+    with Store.open(project) as store, _on_one_dataset(store, suite) as planned:
+        estimates = [
+            {"label": each.label} | estimate_run(make_job(project, each.suite, options))
+            for each in planned
+        ]
     totals: dict[str, Any] = {key: estimates[0][key] for key in ("suite", "samples")}
     for figure in ("calls", "tokens", "cost"):
         values = [each[figure] for each in estimates]
         totals[figure] = None if None in values else sum(values)
     return totals | {"combinations": estimates}
+
+
+@contextmanager
+def _on_one_dataset(store: Store, suite: Suite) -> Iterator[list[Combination]]:
+    """Yield the combinations, pinned to the dataset as it is now: a sweep can outlast an edit."""
+    said: set[str] = set()
+
+    def said_once(record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in said
+        said.add(record.getMessage())
+        return new
+
+    version = snapshots.snapshot(store, suite.dataset.model_copy(update={"where": None})).version
+    dataset = suite.dataset.model_copy(update={"version": version})
+    snapshots.logger.addFilter(said_once)
+    try:
+        yield combinations(suite.model_copy(update={"dataset": dataset}))
+    finally:
+        snapshots.logger.removeFilter(said_once)
 
 
 def _check(project: Project, combination: Combination, options: RunOptions) -> str:

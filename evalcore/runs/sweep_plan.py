@@ -6,10 +6,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from evalcore.errors import InputError
+from evalcore.errors import InputError, suggest
 from evalcore.settings.loading import load_settings
 from evalcore.settings.suite import Suite
-from evalcore.settings.sweep import ModelChoice
+from evalcore.settings.sweep import ModelChoice, SweepSettings
 from evalcore.settings.targets import LocalTarget, ModelTarget
 
 _LABEL_CHARACTERS = 32
@@ -29,18 +29,25 @@ class Combination:
         )
 
 
-def combinations(suite: Suite) -> list[Combination]:
+def sweep_of(suite: Suite) -> SweepSettings:
     if suite.sweep is None:
         raise InputError(
             f"The suite {suite.name} has no `sweep:` block. Add one, such as "
             "`sweep: {system_file: [a.md, b.md], params: {temperature: [0, 0.7]}}`."
         )
-    base = suite.target
+    names = ["overall", *(each.name for each in suite.scorers)]
+    if (scorer := suite.sweep.rank_by) not in names:
+        hint = suggest(scorer, names)
+        raise InputError(f"sweep.rank_by: the suite has no scorer '{scorer}'. {hint}")
+    return suite.sweep
+
+
+def combinations(suite: Suite) -> list[Combination]:
+    factors, base = sweep_of(suite).factors(), suite.target
     if not isinstance(base, ModelTarget | LocalTarget):
         raise InputError(
             "A sweep varies prompts and models, so it needs a `model` or `local` target."
         )
-    factors = suite.sweep.factors()
     labelled = [zip(_labels(levels), levels, strict=True) for levels in factors.values()]
     planned = []
     for chosen in product(*labelled):

@@ -70,7 +70,8 @@ def test_parameters_and_prompt_files_reach_the_endpoint_and_nothing_pins(shop, e
     assert [(echo(b), b.get("temperature"), b["seed"]) for b in shop.endpoint.requests] == [
         (f"{name} q0", temperature, 1) for name in "ab" for temperature in (None, 0.7)
     ]
-    assert "b.md, temperature=0.7" in outcome.stdout
+    assert "b.md, temperature=0.7" in outcome.stderr
+    assert outcome.stderr.count("samples.jsonl") == 1
     assert shop.pinned() == []
 
 
@@ -88,6 +89,18 @@ def test_a_sweep_that_was_cut_short_pays_only_for_what_is_missing(grid, evalcore
     assert [body["model"] for body in grid.endpoint.requests] == ["small"] * 80
     library.sweep("suite.yaml", limit=2)
     assert len(grid.endpoint.requests) == 88
+
+
+def test_an_edit_to_the_dataset_does_not_reach_a_sweep_under_way(shop):
+    def edit_and_echo(body):
+        shop.samples(7)
+        return echo(body)
+
+    shop.samples(3, lambda n: {"category": "kept" if n else "other"})
+    dataset = {"path": "samples.jsonl", "where": {"category": "kept"}}
+    shop.suite(dataset=dataset, sweep={"model": ["a", "b"]})
+    shop.endpoint.script = edit_and_echo
+    assert [each["score"]["n"] for each in library.sweep("suite.yaml")["ranking"]] == [2, 2]
 
 
 def test_a_key_stays_with_its_endpoint(shop, monkeypatch):

@@ -63,6 +63,15 @@ def test_a_slice_that_falls_fails_although_the_mean_holds(shop, field):
     assert f"fell in {field} '退货' from 1.000 to 0.000" in night["reasons"][0]
 
 
+def test_a_general_drop_names_only_the_slice_that_fell_further(shop, evalcore):
+    shop.samples(80, lambda n: {"category": "returns" if n < 16 else "other"})
+    shop.run()
+    shop.answers(range(32))
+    shown = evalcore("run", "suite.yaml").stdout
+    assert "exact_match in category=returns" in shown
+    assert "exact_match in category=other" not in shown
+
+
 def test_a_tolerance_passes_a_significant_drop_up_to_its_size(shop):
     shop.suite(gate={"tolerance": 0.2})
     shop.run()
