@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable
 
-from evalcore.deployments import evaluation, experiments
+from evalcore.deployments import evaluation, experiments, monitoring
 from evalcore.deployments.plan import Plan
 from evalcore.flows.housekeeping import housekeeping_flow
 from evalcore.settings.project import Project
 
 SOURCES: list[Callable[[Project], Iterable[Plan]]] = [
     evaluation.plans,
+    monitoring.plans,
     experiments.plans,
 ]
 

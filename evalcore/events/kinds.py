@@ -35,6 +35,7 @@ REQUEST_FIELDS = {
     "output_tokens": Field("number", ["completion_tokens"]),
     "error": Field("text"),
 }
+TEXT_COLUMNS = ("system", "input", "output", "context")
 
 
 def holds_requests(kind: str) -> bool:
@@ -43,9 +44,12 @@ def holds_requests(kind: str) -> bool:
 
 def standard_name(column: str, mapping: Mapping[str, str]) -> str:
     """Return the name under which a log's column is kept, given the user's `columns:`."""
-    for name, source in mapping.items():
-        if name_key(column) in (name_key(name), name_key(source)):
-            return name
+    for spelling, name in [
+        *zip(mapping, mapping, strict=True),
+        *((v, k) for k, v in mapping.items()),
+    ]:
+        if name_key(column) == name_key(spelling):
+            return standard_name(name, {})
     for name, field in REQUEST_FIELDS.items():
         spellings = [name] if name in mapping else [name, *field.aliases]
         if name_key(column) in map(name_key, spellings):

@@ -11,6 +11,8 @@ from evalcore.stats.detectors.assessment import Assessment
 from evalcore.stats.detectors.series import Integers, Series
 
 Kind = Literal["threshold", "outlier", "shift", "trend", "silence"]
+Ending = Literal["recovered", "settled", "lapsed"]
+"""It came back; it stayed where it went, which is now usual; or it has no values any more."""
 
 _INFO, _WARNING, _ERROR = range(3)
 _SHIFT_WINDOWS = 3
@@ -18,6 +20,7 @@ _SEVERE_STRENGTH = 3
 _RECOVERY_ODDS = 5.0
 """The log-likelihood ratio of "back to usual" over "still bad" at which an incident resolves."""
 _SINGLE_VALUES_TO_RECOVER = 3
+_LAPSE_DAYS, _LAPSE_WINDOWS = 3, 6
 
 
 class Alarm(NamedTuple):
@@ -47,8 +50,7 @@ class Episode:
     recovery: float = 0.0
     calm_since: int | None = None
     resolved: int | None = None
-    settled: bool = False
-    """It ended because the value stayed where it went, and became the usual one."""
+    ending: Ending | None = None
 
 
 @dataclass
@@ -56,6 +58,7 @@ class Tracker:
     metric: MetricSettings
     cooldown: float
     """In windows."""
+    per_day: float
     latest: Episode | None = None
     changed: dict[int, Episode] = field(default_factory=dict)
     """The episodes that opened, escalated, changed kind or resolved, by their first window."""
@@ -68,10 +71,11 @@ class Tracker:
         raised = (seen.signal.span > 0) | (seen.trend.change != 0) | np.any(seen.breaches, axis=0)
         levels = np.full(len(series), -1)
         for row in range(first, len(series)):
-            episode = self.latest if self.latest and self.latest.resolved is None else None
-            if not (episode or raised[row]):
+            if not (self.ongoing or raised[row]):
                 continue
             window = int(series.window[row])
+            self.lapse(int(series.window[max(row - 1, 0)]), window)
+            episode = self.ongoing
             alarms = self._alarms(series, seen, row) if raised[row] else []
             if episode:
                 self._continue(episode, alarms, series, row, float(seen.signal.noise[row]))
@@ -79,9 +83,20 @@ class Tracker:
                 fresh = (alarm for alarm in alarms if self._is_fresh(series, row, alarm.span))
                 if alarm := next((a for a in fresh if a.level > covered[row]), None):
                     self._open(window, alarm)
-            if self.latest and self.latest.resolved is None:
-                levels[row] = self.latest.alarm.level
+            if episode := self.ongoing:
+                levels[row] = episode.alarm.level
         return levels
+
+    def lapse(self, last_value: int, now: int) -> None:
+        """End the incident of a series that has had no value for days, such as a retired model's."""
+        due = last_value + max(round(_LAPSE_DAYS * self.per_day), _LAPSE_WINDOWS)
+        if (episode := self.ongoing) and now > due:
+            episode.resolved, episode.ending = due, "lapsed"
+            self.changed[episode.opened] = episode
+
+    @property
+    def ongoing(self) -> Episode | None:
+        return self.latest if self.latest and self.latest.resolved is None else None
 
     def _alarms(self, series: Series, seen: Assessment, row: int) -> list[Alarm]:
         """Return a window's alarms, the gravest first."""
@@ -158,9 +173,10 @@ class Tracker:
             episode.kind = "shift"
         if episode.calm_since is not None and episode.recovery >= _RECOVERY_ODDS and not alarms:
             if window + 1 - episode.calm_since >= self.cooldown:
-                episode.resolved = episode.calm_since
+                episode.resolved, episode.ending = episode.calm_since, "recovered"
         elif window - episode.last_alarm >= max(series.day, 6, self.cooldown):
-            episode.resolved, episode.settled = window, episode.calm_since is None
+            episode.resolved = window
+            episode.ending = "settled" if episode.calm_since is None else "recovered"
         if episode.resolved is not None or before != (episode.alarm, episode.kind):
             self.changed[episode.opened] = episode
 

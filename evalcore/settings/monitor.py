@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -19,6 +20,8 @@ LEVELS: tuple[Level, ...] = ("info", "warning", "error", "critical")
 TRAFFIC = "traffic"
 """The built-in metric: how many events each window holds."""
 RATING_COLUMN = "feedback.rating"
+VIOLATIONS_COLUMN = "score.violations"
+Reads = Literal["requests", "scores", "ratings"]
 
 _AGGREGATES = ["count", "sum", "mean", "median", "spread", "range", "min", "max", "latest", "rate"]
 _OTHER_NAMES = {"avg": "mean", "average": "mean", "std": "spread", "last": "latest"}
@@ -45,24 +48,37 @@ def _read_sensitivity(value: Any) -> Any:
     return value
 
 
+def _check_split(column: str) -> str:
+    if column.lower() in ("id", "user", "user_id", "conversation", "input", "output", "context"):
+        raise ValueError(f"split by a column with a few values, such as model, not by '{column}'")
+    return column
+
+
+Split = Annotated[str, Field(min_length=1), AfterValidator(_check_split)]
 Sensitivity = Annotated[float, Field(ge=0.25, le=4), BeforeValidator(_read_sensitivity)]
 
 
 class MetricSettings(Settings):
-    column: str | None = None
+    column: str | None = Field(None, min_length=1)
     aggregate: Annotated[str, AfterValidator(_check_aggregate)] = "mean"
     better: Literal["lower", "higher", "either"] = "either"
     warning: float | None = None
     error: float | None = None
     critical: float | None = None
     unit: str | None = Field(None, max_length=20)
-    by: str | None = None
+    by: Split | None = None
     sensitivity: Sensitivity | None = None
 
     @property
     def side(self) -> int:
         """The direction of trouble: 1 for up, -1 for down, 0 for both."""
         return {"lower": 1, "higher": -1, "either": 0}[self.better]
+
+    @property
+    def reads(self) -> Reads:
+        if self.column == RATING_COLUMN:
+            return "ratings"
+        return "scores" if (self.column or "").startswith("score.") else "requests"
 
     @property
     def thresholds(self) -> dict[Level, float]:
@@ -130,7 +146,7 @@ class Monitor(Settings):
     grace: Duration | None = Field(None, ge=timedelta(0), le=timedelta(days=7))
     cooldown: Duration = Field(timedelta(minutes=5), ge=timedelta(0))
     sensitivity: Sensitivity = 1.0
-    by: str | None = None
+    by: Split | None = None
     metrics: dict[Name, MetricSettings] = Field(default_factory=dict, max_length=50)
     scoring: ScoringSettings | None = None
     schedule: Schedule | None = None
@@ -141,20 +157,32 @@ class Monitor(Settings):
         return min(self.window, timedelta(minutes=5)) if self.grace is None else self.grace
 
     @property
-    def score_columns(self) -> list[str]:
-        return [f"score.{scorer.name}" for scorer in self.scoring.scorers] if self.scoring else []
+    def score_metrics(self) -> dict[str, MetricSettings]:
+        """A metric for each scorer. An unsafe answer is also counted, not just averaged."""
+        scorers = self.scoring.scorers if self.scoring else []
+        metrics = {
+            s.name: MetricSettings(column=f"score.{s.name}", better="higher") for s in scorers
+        }
+        if any(scorer.kind == "safety" for scorer in scorers):
+            metrics["violations"] = MetricSettings(
+                column=VIOLATIONS_COLUMN, aggregate="sum", better="lower", warning=1
+            )
+        return metrics
 
-    @property
+    @cached_property
     def watched(self) -> dict[str, MetricSettings]:
         """The file's metrics, after which come one for each scorer that has none, and traffic."""
-        metrics = dict(self.metrics)
-        for column in self.score_columns:
-            if all(metric.column != column for metric in metrics.values()):
-                scored = MetricSettings(column=column, better="higher")
-                metrics.setdefault(column.removeprefix("score."), scored)
-        return metrics | (
-            {} if TRAFFIC in metrics else {TRAFFIC: MetricSettings(aggregate="count")}
-        )
+        metrics, taken = dict(self.metrics), {metric.column for metric in self.metrics.values()}
+        for name, metric in self.score_metrics.items():
+            if metric.column not in taken:
+                metrics.setdefault(name, metric)
+        metrics = {n: m.model_copy(update={"by": m.by or self.by}) for n, m in metrics.items()}
+        return metrics | {TRAFFIC: metrics.get(TRAFFIC, MetricSettings(aggregate="count"))}
+
+    @property
+    def watches_only_ratings(self) -> bool:
+        reads = {metric.reads for name, metric in self.watched.items() if name != TRAFFIC}
+        return reads == {"ratings"}
 
     @field_validator("window")
     @classmethod
@@ -166,14 +194,22 @@ class Monitor(Settings):
     @field_validator("metrics")
     @classmethod
     def _check_traffic(cls, metrics: dict[str, MetricSettings]) -> dict[str, MetricSettings]:
-        if TRAFFIC in metrics and metrics[TRAFFIC].aggregate != "count":
-            raise ValueError(f"'{TRAFFIC}' is the number of events: it takes `aggregate: count`")
+        traffic = metrics.get(TRAFFIC)
+        if traffic and (traffic.aggregate != "count" or traffic.column not in (None, "timestamp")):
+            raise ValueError(
+                f"'{TRAFFIC}' is the number of events: it takes `aggregate: count` and no column"
+            )
         return metrics
 
     @model_validator(mode="after")
     def _check_source(self) -> Self:
         if not self.source and (self.columns or self.encoding):
             raise ValueError("`columns` and `encoding` describe log files, so they need a `source`")
+        scored = [metric.column or "" for metric in self.score_metrics.values()]
+        for name, metric in self.metrics.items():
+            if metric.reads == "scores" and metric.column not in scored:
+                hint = suggest(metric.column or "", scored) if scored else "Add `scoring:`."
+                raise ValueError(f"'{name}' reads {metric.column}, which no scorer gives. {hint}")
         return self
 
 

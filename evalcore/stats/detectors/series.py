@@ -42,6 +42,8 @@ class Series:
     quantile: float = 0.5
     ordinal: int = 0
     """How many earlier windows the metric has that are not in these arrays."""
+    clock: Integers | None = None
+    """The windows' numbers by the local clock, which rhythms follow when it is put forward."""
 
     def __len__(self) -> int:
         return len(self.window)
@@ -58,7 +60,8 @@ class Series:
         """Return, for each window, `values` 1 to `times` periods before it, NaN where empty."""
         lags = np.rint(days * self.per_day * np.arange(1, times + 1)).astype(np.int64)
         lags = lags[(lags <= self.history) & (lags >= 1)] if days * self.per_day > 1 else lags[:0]
-        return look_up(self.window, values, self.window[:, None] - lags, np.nan)
+        clock = self.window if self.clock is None else self.clock
+        return look_up(clock, values, clock[:, None] - lags, np.nan)
 
     def typical_count(self) -> Floats:
         """Return the mean number of events in the last week's windows."""

@@ -1,0 +1,128 @@
+"""A monitor's log files: finding them, and the record of how far each was read."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, select
+
+from evalcore.events.intake import standardize
+from evalcore.events.kinds import REQUEST_FIELDS, standard_name
+from evalcore.settings.monitor import Monitor
+from evalcore.store.cache import content_key
+from evalcore.store.schema.monitors import monitor_files
+from evalcore.store.store import Store
+from evalcore.tables.batch import Batch, BrokenRow, ReadOptions
+from evalcore.tables.reader import Field, read_table
+
+KEPT_CAUSES = 10
+TOKEN_PARTS = ("input_tokens", "output_tokens")
+
+
+class LogFile(BaseModel):
+    path: str
+    reading: str
+    """The signature of the settings under which it was read."""
+    size: int = 0
+    modified: int = 0
+    done: bool = False
+    """Nothing is left to read, unless its size or time changes."""
+    head: str = ""
+    tail: str = ""
+    """Hashes of its first and last bytes, by which it is known again after it grew or moved."""
+    position: tuple[int, int] = (0, 0)
+    first: int | None = None
+    last: int | None = None
+    known_until: int | None = None
+    """If it was written anew: the time up to which its rows had been read before."""
+    columns: list[str] = []
+    has_header: bool = False
+    broken: list[BrokenRow] = []
+    """The latest of them."""
+    broken_count: int = 0
+    groups: dict[int, tuple[int, int, int]] | None = None
+    """For Parquet: each row group's first and last time, and its number of events."""
+
+    def set_aside(self, rows: list[BrokenRow]) -> None:
+        self.broken_count += len(rows)
+        self.broken = [*self.broken, *rows][-KEPT_CAUSES:]
+
+
+@dataclass(frozen=True)
+class LogFormat:
+    """How a monitor's files are turned into requests with the standard columns."""
+
+    monitor: Monitor
+    zone: ZoneInfo
+
+    @property
+    def signature(self) -> str:
+        monitor = self.monitor
+        return content_key(monitor.source, monitor.columns, monitor.encoding, self.zone.key)
+
+    @property
+    def mapping(self) -> dict[str, str]:
+        return {standard_name(name, {}): own for name, own in self.monitor.columns.items()}
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        fields = dict.fromkeys(self.mapping, Field("any")) | REQUEST_FIELDS
+        return fields | {"timestamp": replace(fields["timestamp"], required=True)}
+
+    def spellings(self, name: str) -> list[str]:
+        """Return what a file may call the column that is kept as `name`."""
+        if name in self.mapping:
+            return [self.mapping[name]]
+        return [name, *self.fields[name].aliases] if name in self.fields else [name]
+
+    def kept_names(self, header: Iterable[str]) -> list[str]:
+        names = {standard_name(name, self.monitor.columns) for name in header}
+        return sorted(names | ({"tokens"} if names.intersection(TOKEN_PARTS) else set()))
+
+    def read(
+        self, source: Any, options: ReadOptions, only: Collection[str] | None = None
+    ) -> Iterator[Batch]:
+        fields = {name: f for name, f in self.fields.items() if only is None or name in only}
+        mapping = {name: own for name, own in self.mapping.items() if name in fields}
+        batches = read_table(
+            source, fields, columns=mapping, others=True, zone=self.zone, options=options
+        )
+        return map(standardize, batches)
+
+
+def matching_files(monitor: Monitor) -> list[Path]:
+    """Return the files of the monitor's `source`, the one that was written longest ago first."""
+    found: set[Path] = set()
+    for pattern in monitor.source:
+        # A folder's real name may hold brackets, so only what does not exist is a pattern.
+        root = next(path for path in (pattern, *pattern.parents) if path.exists())
+        rest = "*" if root == pattern else str(pattern.relative_to(root))
+        if pattern.is_file():
+            found.add(pattern)
+        else:
+            found.update(path for path in root.glob(rest) if not path.name.startswith((".", "_")))
+    return sorted(filter(Path.is_file, found), key=lambda path: (path.stat().st_mtime_ns, path))
+
+
+def known_files(store: Store, name: str) -> dict[str, LogFile]:
+    query = select(monitor_files.c.progress).where(monitor_files.c.monitor == name)
+    with store.read() as connection:
+        files = [LogFile.model_validate_json(text) for text in connection.scalars(query)]
+    return {file.path: file for file in files}
+
+
+def broken_lines(store: Store, name: str) -> list[tuple[str, int, str]]:
+    """Return the file, line and cause of the latest lines that were set aside."""
+    files = sorted(known_files(store, name).values(), key=lambda file: file.modified)
+    return [(file.path, *row) for file in files for row in file.broken][-KEPT_CAUSES:]
+
+
+def save_file(store: Store, connection: Connection, name: str, file: LogFile) -> None:
+    values = {"progress": file.model_dump_json()}
+    insert = store.insert(monitor_files).values(monitor=name, path=file.path, **values)
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=["monitor", "path"], set_=values)
+    )

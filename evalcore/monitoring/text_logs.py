@@ -1,0 +1,119 @@
+"""Copying the new lines of a log file into the store, each exactly once."""
+
+import hashlib
+import logging
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import timedelta
+from pathlib import Path
+from time import time_ns
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.events.clock import MICROSECOND, times_of
+from evalcore.events.intake import without_bad_ids
+from evalcore.events.journal import claim_ids, write_journal
+from evalcore.events.kinds import LOG_PREFIX
+from evalcore.events.reading import EARLIEST
+from evalcore.events.upkeep import FILE_BYTES, compact
+from evalcore.monitoring.log_files import LogFile, LogFormat, save_file
+from evalcore.monitoring.state import State, change
+from evalcore.store.schema.monitors import monitors
+from evalcore.store.store import Store
+from evalcore.tables.batch import Batch, Position, ReadOptions
+from evalcore.tables.formats import origin_of
+from evalcore.tables.limits import MAX_COLUMNS
+
+log = logging.getLogger(__name__)
+
+FINISHED_AFTER = timedelta(days=1)
+"""A writer's buffer can hold half a line through a quiet night."""
+_MARK_BYTES = 1024
+_DISORDER = timedelta(minutes=10) // MICROSECOND
+
+
+def _mark(path: Path, end: int) -> str:
+    with path.open("rb") as file:
+        start = file.seek(max(0, end - _MARK_BYTES))
+        return hashlib.sha256(file.read(end - start)).hexdigest()[:24]
+
+
+class TextLogs:
+    def __init__(self, store: Store, state: State, form: LogFormat, known: dict[str, LogFile]):
+        self._store, self._state, self._form, self._known = store, state, form, known
+        self._by_head: defaultdict[str, list[LogFile]] = defaultdict(list)
+        for file in known.values():
+            if file.groups is None and file.size:
+                self._by_head[file.head].append(file)
+        self._head_sizes = {min(file.size, _MARK_BYTES) for file in known.values()}
+        self._journaled = 0
+
+    def copy(self, path: Path) -> None:
+        stat = path.stat()
+        finished = time_ns() - stat.st_mtime_ns > FINISHED_AFTER.total_seconds() * 1e9
+        options = ReadOptions(encoding=self._form.monitor.encoding, lenient=True)
+        origin = origin_of(path, options)
+        by_lines = origin.format in ("csv", "jsonl")
+        earlier = self._earlier_self(path, stat.st_size) if by_lines else None
+        file = earlier.model_copy() if earlier else LogFile(path="", reading="")
+        file.path, file.reading, file.done = str(path), self._form.signature, False
+        file.size, file.modified = stat.st_size, stat.st_mtime_ns
+        file.head, file.tail = _mark(path, min(file.size, _MARK_BYTES)), _mark(path, file.size)
+        options = ReadOptions(None, origin.encoding, True, Position(*file.position), finished)
+        for batch in map(without_bad_ids, self._form.read(path, options)):
+            self._commit(file, batch)
+        file.done = finished or not by_lines or file.position[0] == file.size
+        if origin.encoding == "utf-8" and file.position[0] < file.size and not file.done:
+            log.info("The last line of %s is not finished, so it waits.", path)
+        with self._store.write() as connection:
+            save_file(self._store, connection, self._state.name, file)
+
+    def _earlier_self(self, path: Path, size: int) -> LogFile | None:
+        """Return the record of a file that this one continues, under whatever name."""
+        heads = (_mark(path, length) for length in self._head_sizes if length <= size)
+        alike = (file for head in heads for file in self._by_head[head] if file.size <= size)
+        same = [file for file in alike if _mark(path, file.size) == file.tail]
+        return max(same, key=lambda file: (file.size, file.position), default=None)
+
+    def _commit(self, file: LogFile, batch: Batch) -> None:
+        """Store a batch together with the position after it."""
+        events, kind = self._unread(file, batch.table), LOG_PREFIX + self._state.name
+        self._describe(file, batch)
+        watermark, grid = self._state.watermark, self._state.grid
+        open_from = EARLIEST if watermark is None else grid.edge(watermark - 1)
+        with self._store.write() as connection:
+            new = claim_ids(self._store, connection, kind, events)
+            write_journal(connection, kind, new)
+            save_file(self._store, connection, self._state.name, file)
+            late = monitors.c.late + int((times_of(new) < open_from).sum())
+            broken = monitors.c.broken + len(batch.broken)
+            change(connection, self._state.name, late=late, broken=broken)
+        self._journaled += new.nbytes
+        if self._journaled > 4 * FILE_BYTES:
+            compact(self._store)
+            self._journaled = 0
+
+    def _unread(self, file: LogFile, events: pa.Table) -> pa.Table:
+        """An export that was written anew repeats old rows. Without ids, only their time tells."""
+        if not len(events):
+            return events
+        times, replaced = times_of(events), self._known.get(file.path)
+        if file.first is None:
+            file.first = int(times.min())
+            if replaced and replaced.first is not None and replaced.last is not None:
+                is_rewritten = file.first <= max(replaced.first, replaced.last - _DISORDER)
+                file.known_until = replaced.last if is_rewritten else None
+            if file.known_until is not None:
+                log.info("%s was written anew. Only its later rows are taken.", file.path)
+        file.last = max(int(times.max()), file.last or file.first, file.known_until or EARLIEST)
+        if file.known_until is None:
+            return events
+        return events.filter(pc.or_(events["id"].is_valid(), pa.array(times > file.known_until)))
+
+    def _describe(self, file: LogFile, batch: Batch) -> None:
+        filled: Iterable[str] = (n for n, c in batch.columns.items() if c.null_count < len(c))
+        names = {*file.columns, *filled, *self._form.kept_names(batch.origin.header)}
+        file.columns, file.has_header = sorted(names)[:MAX_COLUMNS], bool(batch.origin.header)
+        file.position = batch.position
+        file.set_aside(batch.broken)
