@@ -1,24 +1,15 @@
-"""Error rates, power and speed of experiments: python -m benchmarks.experiments [PART...]
+"""Error rates and power of experiments: python -m benchmarks.experiments [PART...]
 
 Every simulated experiment goes through `evalcore.analyze`. Its rows carry 20 dates, so that the
 summary's history holds what 20 looks would have shown.
 """
 
 import argparse
-import json
-import os
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
 
 import evalcore
 
@@ -51,6 +42,8 @@ NO_EFFECT: dict[str, dict[str, Any]] = {
     "80/10/10, 2% rate": {"draw": rare, "weights": UNEVEN},
     "repeated users": {"draw": normal, "visits": 10},
     "80/10/10, skewed, repeated users": {"draw": skewed, "weights": UNEVEN, "visits": 10},
+    "repeated users, summed": {"draw": skewed, "visits": 10, "per_user": "sum"},
+    "CUPED, skewed": {"draw": skewed, "cuped": True},
     "two variants, one metric": {"draw": normal, "weights": (1, 1), "metrics": 1},
 }
 
@@ -63,6 +56,8 @@ def simulate(
     metrics: int = 4,
     users: int = 3000,
     visits: int = 1,
+    per_user: str = "mean",
+    cuped: bool = False,
     effect: float = 0.0,
 ) -> Summary:
     """Analyse one experiment. Returning users keep a level of their own, and come on later days."""
@@ -72,14 +67,18 @@ def simulate(
     returning = np.r_[False, user[1:] == user[:-1]]
     day = np.where(returning, rng.integers(first_day[user], LOOKS), first_day[user])
     table = {"user": user, "variant": variant[user], "timestamp": START + day * DAY}
-    names = [f"m{number}" for number in range(metrics)]
-    for name in names:
+    settings: dict[str, dict[str, Any]] = {}
+    for name in (f"m{number}" for number in range(metrics)):
         own = draw(rng, users) + effect * (variant > 0)
-        table[name] = own[user] + (draw(rng, len(user)) if visits > 1 else 0)
+        table[name] = own[user] + (draw(rng, len(user)) if visits > 1 or cuped else 0)
+        # Only the primary metric and guardrails have a history.
+        settings[name] = {"better": "higher", "guardrail": name != "m0", "per_user": per_user}
+        if cuped:
+            settings[name]["covariate"] = f"{name} before"
+            table[f"{name} before"] = (own + draw(rng, users))[user]
     design = {
         "variants": {str(number): {"weight": weight} for number, weight in enumerate(weights)},
-        # Only the primary metric and guardrails have a history.
-        "metrics": {name: {"better": "higher", "guardrail": name != "m0"} for name in names},
+        "metrics": settings,
     }
     return evalcore.analyze(design, pa.table(table)).summary
 
@@ -162,75 +161,7 @@ def factorial(runs: int) -> None:
     print(f"  any false term {share(false)}; best combination right {share(best)}")
 
 
-def speed(_runs: int) -> None:
-    rows, users, rng = 10_000_000, 1_000_000, np.random.default_rng(300)
-    user = rng.integers(0, users, rows)
-    ids = pa.array([f"user-{number:07x}" for number in rng.permutation(users).tolist()])
-    plain = pa.table(
-        {
-            "user": user,
-            "variant": pa.array(["a", "b", "c"]).take(user % 3),
-            "rating": rng.integers(1, 6, rows),
-            "latency": skewed(rng, rows).round(2),
-        }
-    )
-    times = pa.array(START + np.sort(rng.integers(0, 14 * DAY, rows)), pa.timestamp("s"))
-    full = plain.set_column(0, "user", ids.take(user)).append_column("timestamp", times)
-    metrics = {"rating": {"better": "higher"}, "latency": {"better": "lower", "guardrail": True}}
-    design = {"variants": ["a", "b", "c"], "metrics": metrics}
-    print(f"{rows:,} rows of {users:,} users, 2 metrics; the command's time includes its start")
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "speed.yaml")
-        file.write_text(json.dumps(design))
-        for label, table in (("whole-number ids", plain), ("text ids and times", full)):
-            pyarrow.parquet.write_table(table, Path(folder, "rows.parquet"))
-            options = pyarrow.csv.WriteOptions(quoting_style="none")
-            pyarrow.csv.write_csv(table, Path(folder, "rows.csv"), options)
-            frame = table.to_pandas()
-            started = time.perf_counter()
-            evalcore.analyze(design, frame)
-            print(f"  {label}, DataFrame: {time.perf_counter() - started:.1f} s")
-            for name in ("rows.parquet", "rows.csv"):
-                print(f"  {label}, {name}: {_time_command(file, Path(folder, name))}")
-
-
-def _time_command(file: Path, data: Path) -> str:
-    command = [sys.executable, "-m", "evalcore", "experiment", "analyze", file, "--data", data]
-    started = time.perf_counter()
-    subprocess.run([*command, "--json"], check=True, stdout=subprocess.DEVNULL, cwd=file.parent)
-    return f"{time.perf_counter() - started:.1f} s"
-
-
-def assignment(_runs: int) -> None:
-    from evalcore.experiments.states import start
-    from evalcore.settings.experiment import load_experiment
-    from evalcore.store.store import Store
-    from tests.support.site import serve_in_process_of_its_own
-
-    design = {"variants": ["a", "b"], "config": {"temperature": 0.2}, "name": "speed"}
-    design["metrics"] = {"rating": {"better": "higher"}}
-    users = [os.urandom(8).hex() for _ in range(50_000)]
-    with tempfile.TemporaryDirectory() as folder, serve_in_process_of_its_own(Path(folder)) as site:
-        with Store.open(site.project) as store:
-            start(store, load_experiment(design))
-        client = evalcore.Client(site.url, site.token("application"))
-        client.assign("speed", "first")
-        print(f"The client, {len(users):,} users")
-        for label, call in (
-            ("assign, new user", lambda user: client.assign("speed", user)),
-            ("assign, returning user", lambda user: client.assign("speed", user)),
-            ("record", lambda user: client.record("speed", user, "rating", 4)),
-        ):
-            started = time.perf_counter()
-            for user in users:
-                call(user)
-            each = (time.perf_counter() - started) / len(users)
-            assert client.flush(60) and not client.dropped
-            stored = time.perf_counter() - started
-            print(f"  {label}: {each * 1e6:.1f} µs a call; all stored after {stored:.1f} s")
-
-
-PARTS = {part.__name__: part for part in (false_alarms, power, factorial, speed, assignment)}
+PARTS = {part.__name__: part for part in (false_alarms, power, factorial)}
 
 
 def main() -> None:

@@ -148,6 +148,8 @@ def analyze(
     """Compare the variants, and say what to do. It is safe to look at any time."""
     from evalcore.settings.project import find_project
 
+    if html and html.suffix.lower() not in (".html", ".htm"):
+        raise InputError("--html needs a name that ends in .html, so that it overwrites no data.")
     project = find_project()
     location = str(html.resolve()) if html else None
     if data is None:

@@ -66,6 +66,10 @@ class Record:
         return {"experiment": self.name} | {key: getattr(self, key) for key in keys}
 
 
+def _freeze(design: Experiment) -> str:
+    return json.dumps(design.model_dump(mode="json"))
+
+
 @lru_cache(maxsize=1024)
 def _thaw(design: str) -> Experiment:
     return Experiment.model_validate(json.loads(design))
@@ -90,7 +94,8 @@ def read_records(
 
 def edits_since_start(record: Record, current: Experiment) -> list[str]:
     """Return the keys in which a file now differs from the frozen design."""
-    before, after = record.design.model_dump(), current.model_dump()
+    # Both pass through JSON, so that a weight of 1 and one of 1.0 are the same.
+    before, after = (_thaw(_freeze(each)).model_dump() for each in (record.design, current))
     keys = (key for key in before if key not in _FREE_TO_CHANGE)
     return [key for key in keys if json.dumps(before[key]) != json.dumps(after[key])]
 
@@ -106,8 +111,7 @@ def record_of(store: Store, design: Experiment) -> Record:
 
 def start(store: Store, design: Experiment) -> Record:
     """Start a draft or resume a paused experiment. One that is running stays so."""
-    frozen = json.dumps(design.model_dump(mode="json"))
-    row = {"name": design.name, "design": frozen, "harmed": []}
+    row = {"name": design.name, "design": _freeze(design), "harmed": []}
     with store.write() as connection:
         connection.execute(store.insert(experiments).values(row).on_conflict_do_nothing())
         record = read_records(connection, design.name, lock=True)[design.name]

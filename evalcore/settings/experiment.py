@@ -260,7 +260,8 @@ def _levels(factor: str, levels: Any) -> Any:
 
 def _level_config(factor: str, given: Any) -> Any:
     if isinstance(given, dict):
-        return given["config"] if list(given) == ["config"] else given
+        is_wrapped = list(given) == ["config"] and isinstance(given["config"], dict)
+        return given["config"] if is_wrapped else given
     return {} if given is None else {factor: given}
 
 

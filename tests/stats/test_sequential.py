@@ -15,8 +15,9 @@ def test_the_evidence_is_the_noncentral_t_mixed_over_its_prior(t, n):
             return stats.nct.pdf(t, freedom, z * prior_sd * size**0.5) * stats.norm.pdf(z)
 
         reach = min(8, 12 / (prior_sd * size**0.5))
+        # Far out, where it is all but zero, SciPy's density is NaN.
         grid = np.linspace(-reach, reach, 401)
-        return integrate.simpson(density(grid), x=grid) / stats.t.pdf(t, freedom)
+        return integrate.simpson(np.nan_to_num(density(grid)), x=grid) / stats.t.pdf(t, freedom)
 
     expected = max(0.95 * mixture((8.2 / planned) ** 0.5), 0.05 * mixture(1))
     assert np.exp(log_evidence(t, freedom, size, planned)) == pytest.approx(expected, rel=1e-4)
