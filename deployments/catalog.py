@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from evalcore.deployments import evaluation, experiments, monitoring
+from evalcore.deployments import evaluation, experiments, feedback, monitoring
 from evalcore.deployments.plan import Plan
 from evalcore.flows.housekeeping import housekeeping_flow
 from evalcore.settings.project import Project
@@ -10,6 +10,7 @@ from evalcore.settings.project import Project
 SOURCES: list[Callable[[Project], Iterable[Plan]]] = [
     evaluation.plans,
     monitoring.plans,
+    feedback.plans,
     experiments.plans,
 ]
 

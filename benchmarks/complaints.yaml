@@ -1,0 +1,302 @@
+# Comments of unhappy users, written and labelled by a model for benchmarks/complaints.py.
+# The key names the classes. The phrases and thresholds were chosen on `development`;
+# `held_out` was written before them, and is only ever measured.
+development:
+  inaccurate:
+    - That's just wrong, the return window is 30 days.
+    - It told me shipping was free and then I got charged $8.
+    - The phone number it gave me doesn't exist.
+    - This info is from last year, the prices changed in March.
+    - It made up a discount code that doesn't work.
+    - The answer is not correct.
+    - Says 5 + 7 is 13. Come on.
+    - Your own website says the opposite.
+    - The citation is fabricated, I looked for the paper.
+    - It was polite and clear but the date is off by a week.
+    - Nope, the warranty is two years, not one.
+    - It confused the Pro model with the basic one.
+    - 回答错了，退货期限明明是30天。
+    - 说是包邮，结果收了我十块钱运费。
+    - 给的客服电话根本是空号。
+    - 这个政策去年就取消了，信息太旧。
+    - 纯属胡编乱造，根本没有这个功能。
+    - 答案不太准确。
+    - 和官网上写的完全不一样。
+    - 态度不错，但是金额算错了。
+    - 保修期是两年，不是一年。
+    - 把两个型号搞混了。
+    - 一本正经地胡说八道。
+    - 按它说的时间去了，门店根本没开门。
+  incomplete:
+    - I asked two things and it only answered the first.
+    - It didn't mention the restocking fee.
+    - The reply just stops in the middle of a sentence.
+    - Too brief, I need the actual steps.
+    - What about international orders? Nothing on that.
+    - Correct as far as it goes, but it leaves out the deadline.
+    - Step 3 is missing.
+    - Not wrong, just not detailed enough.
+    - I had to ask three follow-ups to get the whole picture.
+    - It listed only four of the seven documents I need.
+    - 我问了两个问题，只回答了一个。
+    - 没有提到手续费。
+    - 话说到一半就断了。
+    - 太简单了，能不能详细一点？
+    - 少了最关键的一步。
+    - 内容没错，就是不够全面。
+    - 那海外订单呢？一个字都没说。
+    - 只给了结论，没有给操作步骤。
+    - 需要的材料没列全。
+    - 追问了好几次才把信息凑齐。
+  unclear:
+    - I have no idea what this means.
+    - Way too much jargon for a normal customer.
+    - Read it three times and I'm still confused.
+    - So is that a yes or a no?
+    - A wall of text with no structure.
+    - Very vague answer.
+    - It's accurate, just hard to follow.
+    - It rambles on and I can't find the point.
+    - Can you say that in plain English?
+    - The wording is ambiguous about who pays.
+    - 完全看不懂在说什么。
+    - 专业术语太多了，普通人哪里明白。
+    - 所以到底是能退还是不能退？
+    - 说得模棱两可。
+    - 一大段文字没有重点。
+    - 逻辑很乱，前言不搭后语。
+    - 没有错，但是表达不清楚。
+    - 太啰嗦了，绕来绕去。
+    - 能不能说人话？
+    - 看了三遍还是一头雾水。
+  unfriendly:
+    - The bot was rude to me.
+    - It talked to me like I'm five years old.
+    - My dog just died and it gave me a cold form letter.
+    - No need for the sarcasm.
+    - It basically blamed me for the problem.
+    - Not very polite.
+    - The answer was right but the tone was awful.
+    - It told me to go read the manual. Wow.
+    - Zero empathy.
+    - I felt brushed off.
+    - 态度太差了。
+    - 语气冷冰冰的，像在应付我。
+    - 一副高高在上的样子。
+    - 阴阳怪气的，什么意思？
+    - 居然反过来怪我没看说明书。
+    - 一点都不礼貌。
+    - 答案是对的，但说话太冲了。
+    - 连句抱歉都没有。
+    - 感觉很不耐烦。
+    - 有这么跟顾客说话的吗？
+  inaccurate incomplete:
+    - Wrong price, and it skipped my second question.
+    - Half of it is false and the rest is missing.
+    - 有错误，而且不完整。
+    - 日期写错了，运费也没说。
+  inaccurate unfriendly:
+    - Incorrect and rude about it.
+    - 说错了还不承认，态度恶劣。
+  incomplete unclear:
+    - Confusing, and it never says how to apply.
+    - 说得含糊不清，还漏了两个步骤。
+  unclear unfriendly:
+    - Condescending gibberish.
+    - 语气生硬，而且看不明白。
+  inaccurate unclear:
+    - Hard to understand, and the part I understood is outdated.
+    - 表述混乱，数字也不对。
+  other:
+    - No errors, just too slow.
+    - The app crashed twice while I was typing.
+    - I want to talk to a real person.
+    - Your shipping fees are too high.
+    - It wasn't rude or anything, it just took forever.
+    - The font is tiny on my phone.
+    - My parcel still hasn't arrived.
+    - Nothing is missing and nothing is wrong, I just hate the policy.
+    - Why do I have to log in again every time?
+    - Useless.
+    - Clear and friendly, but I waited two minutes for it.
+    - You sent me the wrong size.
+    - I keep getting an error message when I upload a photo.
+    - The chat window covers the checkout button.
+    - 没有错误，只是太慢。
+    - 页面老是卡死。
+    - 我要转人工。
+    - 运费太贵了。
+    - 态度没问题，就是等得太久。
+    - 回答很清楚也很完整，但这个规定不合理。
+    - 快递到现在还没到。
+    - 每次都要重新登录，烦死了。
+    - 没用。
+    - 不是说它不准确，是加载太慢了。
+    - 你们给我发错货了。
+    - 广告太多。
+    - 上传图片一直报错。
+    - 还不错，就是字太小。
+held_out:
+  inaccurate:
+    - The opening hours it gave are incorrect.
+    - It claimed the blender is dishwasher safe. It melted.
+    - That is simply not true.
+    - There is no such menu in the settings, it invented it.
+    - The conversion is wrong, a mile is 1.6 km.
+    - Outdated. That plan was discontinued ages ago.
+    - Your agent on the phone told me something completely different.
+    - Friendly enough, but it got my order total wrong.
+    - The refund took three weeks, not the three days it promised.
+    - Hallucinating again.
+    - The dosage figure is a mistake and could hurt someone.
+    - Canberra is the capital, not Sydney.
+    - This is misleading, members do pay for returns.
+    - The code it wrote calls a function that isn't in the library.
+    - 营业时间说错了。
+    - 它说可以用洗碗机洗，结果杯子变形了。
+    - 这根本不是事实。
+    - 设置里压根没有这个选项，瞎编的吧。
+    - 换算有误，一英里是1.6公里。
+    - 这个套餐早就下架了，还在推荐。
+    - 人工客服的说法跟它完全相反。
+    - 挺客气的，可惜总价不对。
+    - 说好三天到账，实际等了三个星期。
+    - 又在乱说。
+    - 剂量写错了，会出事的。
+    - 首都是堪培拉，不是悉尼。
+    - 误导人，会员退货也是要收费的。
+    - 张冠李戴，那是另一款产品的参数。
+  incomplete:
+    - It forgot to say that I need the receipt.
+    - Only covers Android, I also asked about iPhone.
+    - The list got cut off at number six.
+    - Needs a lot more detail.
+    - No word on how long it takes.
+    - Nothing false in there, but it omits the exceptions.
+    - This is only half an answer.
+    - Ok but where do I send it? It never gave the address.
+    - It ignored the last part of my question.
+    - One line for such a big question is not enough.
+    - An example would have helped, there wasn't one.
+    - The instructions are incomplete.
+    - 忘了告诉我要带发票。
+    - 只讲了安卓，苹果的没讲。
+    - 列到第六条就没了。
+    - 不够详细。
+    - 要多久也没说。
+    - 说的都对，但遗漏了例外情况。
+    - 只答了一半。
+    - 那寄到哪里呢？地址都没给。
+    - 后面那个问题直接被忽略了。
+    - 这么大的问题就一句话带过。
+    - 缺少具体的例子。
+    - 步骤不完整。
+  unclear:
+    - I couldn't make sense of it.
+    - What on earth is an RMA? Explain your acronyms.
+    - Really confusing explanation.
+    - After all that I still don't know whether I qualify.
+    - One giant paragraph, impossible to read.
+    - Too wordy and convoluted.
+    - Nothing wrong with the facts, but it's badly worded.
+    - Reads like a legal contract.
+    - It isn't clear which button it means.
+    - The steps are all jumbled up.
+    - Lost me after the second sentence.
+    - Word salad.
+    - 没看明白。
+    - RMA是什么？全是缩写。
+    - 解释得让人很困惑。
+    - 说了半天，我还是不知道自己符不符合条件。
+    - 密密麻麻一整段，根本没法读。
+    - 废话太多，抓不住重点。
+    - 内容没问题，就是写得太绕。
+    - 跟法律条文一样晦涩。
+    - 不清楚它指的是哪个按钮。
+    - 步骤颠三倒四的。
+    - 越看越糊涂。
+    - 不知所云。
+  unfriendly:
+    - Such a condescending reply.
+    - It called my question silly.
+    - I was upset and it didn't seem to care at all.
+    - Drop the attitude.
+    - It lectured me instead of helping.
+    - That was not friendly.
+    - Accurate, sure, but so curt.
+    - It made me feel stupid for asking.
+    - Dismissive and arrogant.
+    - It accused me of lying about the damage.
+    - Would it kill you to say please?
+    - Robotic and cold.
+    - 说话居高临下。
+    - 竟然说我的问题很蠢。
+    - 我都急成这样了，它一点都不在乎。
+    - 什么态度啊！
+    - 不帮忙就算了，还教训我。
+    - 很不友好。
+    - 信息倒是准确，就是口气太硬。
+    - 让我觉得自己像个傻子。
+    - 傲慢又敷衍。
+    - 怀疑我故意弄坏的，太伤人了。
+    - 爱搭不理的。
+    - 没有一点人情味。
+  inaccurate incomplete:
+    - The fee is wrong and the deadline isn't mentioned.
+    - Full of errors and it leaves out the main step.
+    - Inaccurate and incomplete.
+    - 费用不对，截止日期也没提。
+    - 错误百出，还缺了主要步骤。
+    - 既不准确也不全面。
+  inaccurate unfriendly:
+    - It gave me false information and got snarky when I pointed it out.
+    - Rude, and wrong too.
+    - 给了错误信息，指出来还怼我。
+    - 又没礼貌，答案又不对。
+  incomplete unclear:
+    - Vague and missing half the details.
+    - Neither clear nor complete.
+    - 太笼统了，很多细节都没有。
+    - 不清楚，也不完整。
+  unclear unfriendly:
+    - Impolite and hard to understand.
+    - 态度冷漠，解释也难懂。
+  incomplete unfriendly:
+    - It skipped my question about fees and was really dismissive.
+    - 问题没答完，语气还很差。
+  inaccurate unclear:
+    - A muddled answer with the wrong date in it.
+    - 写得乱七八糟，日期还是错的。
+  other:
+    - The answer wasn't wrong, it just came too late.
+    - It logs me out every five minutes.
+    - Give me a human agent.
+    - The subscription is overpriced.
+    - I wouldn't call it unfriendly, but the lag is unbearable.
+    - Dark mode is broken.
+    - The courier left my box in the rain.
+    - Complete and correct. I'm just unhappy that I can't get a refund.
+    - Stop sending me notifications.
+    - Terrible.
+    - Not confusing at all, only slow.
+    - A screw was missing from the package.
+    - The voice input doesn't work.
+    - I can't copy the text.
+    - I don't like that you store my chats.
+    - It times out half the time.
+    - 回答没毛病，就是来得太晚。
+    - 五分钟就掉线一次。
+    - 找不到人工客服入口。
+    - 会员费太高了。
+    - 倒不是不友好，主要是太卡。
+    - 夜间模式用不了。
+    - 快递员把箱子扔在雨里。
+    - 回答完整也正确，我只是不满意不能退款。
+    - 别再给我推送消息了。
+    - 太差劲了。
+    - 并不难懂，只是反应慢。
+    - 包裹里少了一颗螺丝。
+    - 语音输入没反应。
+    - 文字不能复制。
+    - 不喜欢你们保存我的聊天记录。
+    - 经常超时。

@@ -1,0 +1,1 @@
+"""Understanding comments: complaint classes, themes and suggestions."""

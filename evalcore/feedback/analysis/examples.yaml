@@ -1,0 +1,165 @@
+# What complaints of each class sound like. The local model compares a clause with these.
+inaccurate:
+  - the information is false
+  - that is not what your policy says
+  - the official site says something else
+  - staff told me a different thing
+  - that feature does not exist
+  - the link it gave leads nowhere
+  - it invented a product
+  - the number is different in reality
+  - it said one price and I was charged another
+  - I followed the advice and it turned out to be untrue
+  - it should be fourteen days instead of seven
+  - the calculation does not add up
+  - that rule was changed long ago
+  - it mistook one thing for another
+  - it promised something that is not the case
+  - this is nonsense
+  - 信息是假的
+  - 跟实际情况不一样
+  - 官方说明不是这么写的
+  - 工作人员说的不是这样
+  - 根本不存在这个东西
+  - 给的链接是无效的
+  - 它说免费结果却要收钱
+  - 照它说的做了才发现不是那么回事
+  - 应该是十四天而不是七天
+  - 数字算得有问题
+  - 这条规定早就改了
+  - 把两件事混为一谈
+  - 满嘴跑火车
+incomplete:
+  - it answered only part of my question
+  - it says nothing about the cost
+  - my other question got no answer
+  - the answer ends abruptly
+  - I need more information than this
+  - there are no steps or examples
+  - it never told me what to do next
+  - I had to ask again to get the rest
+  - several items are not on the list
+  - it barely scratches the surface
+  - what about the other cases
+  - is that all there is
+  - an important condition was overlooked
+  - 只回答了一部分
+  - 关于费用只字未提
+  - 另一个问题没有回答
+  - 回答突然中断了
+  - 信息量太少
+  - 没有给出步骤和例子
+  - 下一步怎么做没有交代
+  - 还得再问一遍才知道剩下的
+  - 有几项没有写进去
+  - 内容太浅了
+  - 其他情况怎么办呢
+  - 重要的条件被忽视了
+unclear:
+  - I do not get what it is trying to say
+  - what does that even mean
+  - I still cannot tell if the answer is yes or no
+  - too many technical terms and abbreviations
+  - please use simple words
+  - a long block of text without paragraphs
+  - the explanation is all over the place
+  - I cannot find the main point
+  - the sentences are clumsy and garbled
+  - I had to read it several times
+  - it could mean two different things
+  - it talks in circles
+  - the explanation went over my head
+  - 不知道它想表达什么
+  - 这到底是什么意思
+  - 到底行还是不行
+  - 全是专业名词和英文简称
+  - 请用通俗的话讲
+  - 一大堆文字不分段
+  - 东一句西一句
+  - 找不到要点在哪
+  - 句子读起来很别扭
+  - 读了好几遍才勉强懂
+  - 兜圈子说车轱辘话
+  - 把我说晕了
+unfriendly:
+  - I do not like the way it spoke to me
+  - it treated me like an idiot
+  - it talked down to me
+  - it did not care about my feelings
+  - it did not even apologise
+  - it said the problem was my own fault
+  - it made fun of me
+  - it scolded me
+  - it just wanted to get rid of me
+  - that is no way to treat a customer
+  - it has no manners
+  - it told me to figure it out myself
+  - it sounded annoyed with me
+  - 说话的方式让人很不舒服
+  - 把我当傻瓜
+  - 瞧不起人
+  - 完全不考虑我的感受
+  - 也不道个歉
+  - 把责任推到我头上
+  - 还笑话我
+  - 被它训了一顿
+  - 只想把我打发走
+  - 怎么能这样对待客户
+  - 让我自己去想办法
+  - 说话很难听
+other:
+  - the response takes too long
+  - I had to wait for ages
+  - the app freezes and crashes
+  - the page will not load
+  - I cannot sign in
+  - the button does nothing
+  - connect me to a person
+  - it costs too much
+  - my order has not been delivered
+  - the product arrived damaged
+  - I disagree with this rule
+  - I want my money back
+  - the screen layout is ugly
+  - the text is too small
+  - too many ads and pop-ups
+  - I worry about my privacy
+  - please add a new feature
+  - very bad
+  - not helpful
+  - I am disappointed
+  - thank you
+  - the answer was fine
+  - great service
+  - I asked a question yesterday
+  - I looked it up
+  - come on
+  - no
+  - really
+  - 响应速度太慢
+  - 等了很长时间
+  - 软件总是闪退
+  - 网页打不开
+  - 登录不上去
+  - 按钮点了没用
+  - 给我接真人客服
+  - 价格太贵
+  - 订单还没有发货
+  - 收到的商品是坏的
+  - 我不接受这个规定
+  - 我要退钱
+  - 界面很难看
+  - 字体太小
+  - 弹窗太多
+  - 担心隐私泄露
+  - 希望增加新功能
+  - 很糟糕
+  - 没什么帮助
+  - 很失望
+  - 烦人
+  - 谢谢
+  - 回答还可以
+  - 服务很好
+  - 态度没得说
+  - 我昨天问了一个问题
+  - 真是的

@@ -1,0 +1,87 @@
+"""Removing one user's feedback and events, and what was made from them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Row, delete, select
+
+from evalcore.events import upkeep
+from evalcore.events.kinds import holds_requests
+from evalcore.feedback.archive import remove_reports_quoting
+from evalcore.feedback.golden import remove_golden, sample_id
+from evalcore.feedback.identity import erasure_key
+from evalcore.feedback.inbox import INBOX_LOCK
+from evalcore.feedback.linking import link_late_events
+from evalcore.feedback.records import column
+from evalcore.feedback.storing import INTAKE_LOCK, listed
+from evalcore.feedback.training.job import EXPORT_LOCK, TRAINING_FOLDER
+from evalcore.review import erasure as reviews
+from evalcore.settings.project import Project
+from evalcore.store import files
+from evalcore.store.cache import Cache
+from evalcore.store.schema.feedback import feedback, feedback_erased
+from evalcore.store.store import Store
+
+
+@dataclass
+class Erased:
+    feedback: int = 0
+    events: int = 0
+    review_items: int = 0
+    golden_samples: int = 0
+    reports: int = 0
+    cache_entries: int = 0
+
+
+def erase_user(store: Store, project: Project, user: str) -> Erased:
+    """Erase the user from the store and the golden datasets. It is safe to repeat."""
+    erased = Erased()
+    link_late_events(store)  # Feedback that names only an event learns whose it is.
+    with store.lock(EXPORT_LOCK), store.lock(INBOX_LOCK):
+        _erase_feedback(store, project, _find(store, column.user_id == user), erased)
+        erased.review_items += reviews.erase_user(store, user)
+        events = upkeep.erase_user(store, user)
+        erased.events = sum(map(len, events.values()))
+        requests = [
+            name for kind in events if holds_requests(kind) for name in events[kind] if name
+        ]
+        erased.review_items += reviews.erase_samples(store, requests)
+        # Someone else's feedback on one of these answers holds a copy of this user's question.
+        on_requests = _find(store, column.event.in_(listed(store, requests)))
+        _erase_feedback(store, project, on_requests, erased)
+    if erased != Erased():
+        # Cache keys are hashes, so one user's entries cannot be told from the others'.
+        erased.cache_entries = Cache(store).forget_production()
+        store.shrink()  # Until then, deleted text lingers in the database's free pages.
+    return erased
+
+
+def _find(store: Store, condition: Any) -> Sequence[Row[Any]]:
+    with store.read() as connection:
+        return connection.execute(select(column.id, column.golden).where(condition)).all()
+
+
+def _erase_feedback(
+    store: Store, project: Project, rows: Sequence[Row[Any]], erased: Erased
+) -> None:
+    """The rows go last, since they are what leads to the rest."""
+    if not rows:
+        return
+    ids = [row.id for row in rows]
+    by_file = defaultdict(list)
+    for row in rows:
+        if row.golden:
+            by_file[row.golden].append(row.id)
+    for file, golden in by_file.items():
+        erased.review_items += reviews.erase_samples(store, list(map(sample_id, golden)))
+        erased.golden_samples += len(remove_golden(project, file, golden))
+    with store.lock(store.DELETING):
+        erased.reports += remove_reports_quoting(store, set(ids))
+        files.remove(store.location(TRAINING_FOLDER))
+    keys = [{"key": erasure_key(name)} for name in ids]
+    with store.lock(INTAKE_LOCK), store.write() as connection:
+        connection.execute(store.insert(feedback_erased).on_conflict_do_nothing(), keys)
+        connection.execute(delete(feedback).where(column.id.in_(listed(store, ids))))
+    erased.feedback += len(ids)

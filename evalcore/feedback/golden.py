@@ -1,0 +1,170 @@
+"""Making an approved correction a critical sample of the golden dataset, and undoing that."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.datasets.editing import Draft, editing
+from evalcore.datasets.loading import load_samples
+from evalcore.datasets.schema import given
+from evalcore.datasets.selection import select
+from evalcore.errors import InputError
+from evalcore.feedback.records import Feedback
+from evalcore.feedback.suites import project_suites, public_contacts, shown_path
+from evalcore.settings.dataset import DatasetSource, Selection
+from evalcore.settings.project import Project
+from evalcore.settings.suite import Suite
+from evalcore.store.cache import content_key
+from evalcore.text.duplicates import QuestionIndex
+from evalcore.text.personal import mask
+
+TAG = "feedback"
+_READ_THE_REFERENCE = {
+    *("exact_match", "contains", "number", "f1", "rouge", "similarity"),
+    *("accuracy", "completeness", "rubric", "python"),
+}
+
+
+def sample_id(feedback_id: str) -> str:
+    return f"feedback-{content_key(feedback_id)[:12]}"
+
+
+def golden_datasets(project: Project) -> dict[str, DatasetSource]:
+    """Return the datasets that a correction may go to, by path, with the preferred one first."""
+    sources = [project.settings.feedback.golden, *(s.dataset for s in project_suites(project))]
+    found: dict[str, DatasetSource] = {}
+    for source in filter(None, sources):
+        whole = source.model_copy(update={"where": None, "version": None, "label": None})
+        found.setdefault(shown_path(project, source.path), whole)
+    return found
+
+
+def choose_dataset(project: Project, path: Path | None) -> DatasetSource:
+    known = golden_datasets(project)
+    if path:
+        return known.get(shown_path(project, path.resolve())) or DatasetSource(path=path)
+    if project.settings.feedback.golden or len(known) == 1:
+        return next(iter(known.values()))
+    problem = (
+        f"The suites use several datasets: {', '.join(known)}." if known else "No suite exists."
+    )
+    raise InputError(
+        f"{problem} Name the golden dataset with --dataset, or as `feedback: {{golden: FILE}}` "
+        "in evalcore.yaml."
+    )
+
+
+def add_golden(
+    project: Project,
+    source: DatasetSource,
+    approved: Sequence[Feedback],
+    keywords: Sequence[str] = (),
+) -> list[str]:
+    """Write a sample for each correction, and return whatever keeps a run from guarding them."""
+    suites = project_suites(project)
+    users = [suite for suite in suites if suite.dataset.path == source.path]
+    hide = partial(mask, keep=public_contacts(suites))
+    samples = [_sample(item, hide) for item in approved]
+    with editing(source, create=True) as draft:
+        warnings = list(_clashes(draft, samples))
+        shared = _to_be_selected(users) | ({"keywords": list(keywords)} if keywords else {})
+        for item, sample in zip(approved, samples, strict=True):
+            sample |= shared | {"tags": [TAG, *shared.get("tags", [])]}
+            if given(draft.samples, "output"):
+                sample["output"] = hide(item.answer or "")
+            if sample["reference"] != [item.best_answer]:
+                warnings.append(f"Personal data in the reference of {sample['id']} was masked.")
+            if sample["id"] in draft.rows:
+                draft.edit(sample["id"], sample)
+            else:
+                draft.add(sample)
+        draft.save()
+    ids = pa.array([sample["id"] for sample in samples])
+    written = load_samples(source, complete=False, quiet=True)
+    written = written.filter(pc.is_in(written["id"], ids))
+    return warnings + list(_gaps(shown_path(project, source.path), users, written))
+
+
+def remove_golden(project: Project, file: str, feedback_ids: Sequence[str]) -> list[str]:
+    """Take the corrections' samples out of a file, and return the ids of those it had."""
+    source = choose_dataset(project, project.folder / file)
+    if not source.path.exists():
+        return []
+    with editing(source) as draft:
+        present = [name for name in map(sample_id, feedback_ids) if name in draft.rows]
+        for name in present:
+            draft.remove(name)
+        draft.save()
+    return present
+
+
+def _sample(item: Feedback, hide: partial[str]) -> dict[str, Any]:
+    sample = {
+        "id": sample_id(item.id),
+        "input": masked_chat(item.messages, hide) or hide(item.question or ""),
+        "reference": [hide(item.best_answer or "")],
+        "critical": True,
+    }
+    given_only = {"context": list(map(hide, item.context)), "annotator": item.reviewer}
+    return sample | {name: value for name, value in given_only.items() if value}
+
+
+def masked_chat(value: Any, hide: partial[str]) -> Any:
+    """Return a chat with every text in it masked, tool calls and parts of messages too."""
+    if isinstance(value, list):
+        return [masked_chat(each, hide) for each in value]
+    if isinstance(value, dict):
+        return {key: masked_chat(each, hide) for key, each in value.items()}
+    return hide(value) if isinstance(value, str) else value
+
+
+def _to_be_selected(suites: list[Suite]) -> dict[str, Any]:
+    """Return the fields by which the first suite selects, if every suite takes only a part."""
+    wheres = [suite.dataset.where for suite in suites]
+    if not wheres or (where := wheres[0]) is None or None in wheres:
+        return {}
+    values = {
+        "category": next(iter(where.category), None),
+        "difficulty": next(iter(where.difficulty), None),
+        "tags": where.tags[:1],
+        "quality": where.min_quality and 1.0,
+    }
+    return {name: value for name, value in values.items() if value}
+
+
+def _clashes(draft: Draft, samples: list[dict[str, Any]]) -> Iterator[str]:
+    asked = [sample for sample in samples if isinstance(sample["input"], str)]
+    index = QuestionIndex(draft.samples["input"].fill_null("").to_pylist())
+    for sample, row in zip(asked, index.find([each["input"] for each in asked]), strict=True):
+        if row >= 0 and (other := draft.samples["id"][row].as_py()) != sample["id"]:
+            yield f"Sample {other} asks the same as {sample['id']}. Their references must agree."
+
+
+def _selects(where: Selection | None, samples: pa.Table) -> list[str]:
+    with suppress(InputError):  # It selects none.
+        return [name for part in select([samples], where, "") for name in part["id"].to_pylist()]
+    return []
+
+
+def _gaps(file: str, suites: list[Suite], samples: pa.Table) -> Iterator[str]:
+    if not suites:
+        yield f"No suite in suites/ reads {file}, so no run guards against this mistake yet."
+        return
+    able = _READ_THE_REFERENCE | ({"keywords"} if given(samples, "keywords") else set())
+    run: set[str] = set()
+    for suite in suites:
+        if suite.dataset.version:
+            yield f"Suite '{suite.name}' is pinned to a version of {file} from before this change."
+        elif selected := _selects(suite.dataset.where, samples):
+            run.update(selected)
+            if not any(each.kind in able and each.gates is not False for each in suite.scorers):
+                kinds = {scorer.kind for scorer in suite.scorers}
+                cure = "Approve it again with keywords." if "keywords" in kinds else ""
+                yield f"No scorer of suite '{suite.name}' reads the reference. {cure}".strip()
+    if left := [name for name in samples["id"].to_pylist() if name not in run]:
+        yield f"No suite selects {', '.join(left[:5])}, so no run guards against the mistake yet."

@@ -1,0 +1,1 @@
+"""Exporting training data: select, clean, split and write."""
