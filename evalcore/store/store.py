@@ -2,8 +2,9 @@
 
 import json
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Self
 
@@ -37,6 +38,8 @@ class Store:
         if remote and not self.is_postgres:
             raise InputError("An s3:// store needs PostgreSQL too: set EVALCORE_DATABASE_URL.")
         self.engine = database.connect(url)
+        # SQLite's waiting writers poll, so among many threads one can lose its turn for seconds.
+        self._turn = nullcontext() if self.is_postgres else threading.RLock()
         self._prepare_files()
         self._prepare_database()
 
@@ -56,7 +59,7 @@ class Store:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """Yield a transaction. SQLite runs one at a time; on PostgreSQL, lock the rows you read."""
-        with self.engine.begin() as connection:
+        with self._turn, self.engine.begin() as connection:
             if not self.is_postgres:
                 # Taking the write lock late fails at once if another writer came between.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
