@@ -25,6 +25,8 @@ EARLY_FALSE_ALARMS = 0.01
 """The part of FALSE_ALARMS that stopping early takes from the final test."""
 SLICES_SHARE = 0.1
 _SUSPICIOUS_Z = -2.0
+_MOST_SUSPECTS = 20
+"""How many of a measure's slices get an exact test: those that fell most surely."""
 _ROUNDING = 1e-9
 
 
@@ -120,15 +122,22 @@ class RegressionTest:
         self._slice_floors.append(floors[floors <= self._slice_alpha])
         # Passing over a slice never raises a false alarm, and spares nearly all the exact tests.
         variances = np.bincount(codes, np.nansum(outcomes**2, axis=1) / count_ways(outcomes))
-        fell = np.bincount(codes, outcomes[:, 0]) < _SUSPICIOUS_Z * np.sqrt(variances)
-        suspects = np.flatnonzero(fell & (floors <= tarone_level(floors, self._slice_alpha)))
-        for code in suspects.tolist():
+        z = np.bincount(codes, outcomes[:, 0]) / np.sqrt(np.where(variances, variances, 1))
+        able = floors <= tarone_level(floors, self._slice_alpha)
+        suspects = np.flatnonzero(able & (z < _SUSPICIOUS_Z))
+        if len(suspects) > _MOST_SUSPECTS:
+            suspects = suspects[self._mean_differences(pairs, suspects) < -tolerance]
+        for code in suspects[np.argsort(z[suspects], kind="stable")[:_MOST_SUSPECTS]].tolist():
             start, end = np.searchsorted(codes, [code, code + 1])
             p_drop, p = paired_test(outcomes[start:end])
             if p_drop <= self._slice_alpha:
                 rows = self._rows_of(code, pairs)
                 change = _describe(pairs, rows, p)
                 self._slice_tests[name, code] = _Test(change, max(p_drop, floors[code]), tolerance)
+
+    def _mean_differences(self, pairs: Pairs, slices: Codes) -> Floats:
+        codes, members = self._members(pairs.samples)
+        return np.bincount(codes, pairs.differences[members])[slices] / np.bincount(codes)[slices]
 
     def _members(self, samples: Codes) -> tuple[Codes, Codes]:
         """Return a slice code and a position in `samples` for each of their memberships."""

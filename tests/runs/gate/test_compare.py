@@ -61,6 +61,15 @@ def test_no_variance_on_either_side_is_still_a_clear_difference():
     assert -1 < change["high"] < -0.8
 
 
+def test_a_small_slice_that_collapses_is_found_among_many_with_a_tolerated_drop():
+    numbers = np.arange(6020)
+    category = np.where(numbers < 6000, numbers // 200, 99)
+    after = (numbers % 5 > 0) & (category < 99)
+    tables = (frame(scores, category=category) for scores in (np.ones(6020), after))
+    slices = library.compare(*tables, tolerance=0.3).summary["comparison"]["slices"]
+    assert [(each["value"], each["diff"]) for each in slices] == [("99", -1)]
+
+
 def test_tables_that_share_no_id_or_scorer_are_incomplete():
     scores = frame([1] * 20)
     for other in (scores.assign(id=range(20, 40)), scores.rename(columns={"score.a": "score.b"})):
