@@ -16,10 +16,10 @@ from evalcore.store.cache import content_key
 
 logger = logging.getLogger(__name__)
 
-Rescore = Callable[[pa.Table], pa.Table]
+Rescore = Callable[[pa.Table, tuple[str, ...]], pa.Table]
+"""Scores answers, apart from the named scorers, whose columns they bring with them."""
 
 _SCORER_PREFIXES = ("score.", "reason.", "failed.")
-_PANEL_COLUMNS = ("passed", "declined", "violations")
 
 
 def align_scorers(pairing: Pairing, rescore: Rescore, folder: str) -> list[str]:
@@ -40,27 +40,41 @@ def align_scorers(pairing: Pairing, rescore: Rescore, folder: str) -> list[str]:
             continue
         key = content_key(origin.model_dump(mode="json"), np.packbits(matched).tobytes().hex())
         location = f"{folder}/rescored-{key[:16]}.parquet"
-        if not files.exists(location) or _has_failures(Side(origin, location), scorers):
+        if not files.exists(location) or _has_failures(Side(origin, location), lacking):
             logger.info(
                 "Scoring %s answers of baseline %s again for %s.",
                 f"{matched.sum():,}", origin.run, ", ".join(lacking),
             )  # fmt: skip
-            _write(location, part, matched, rescore)
+            _write(location, part, matched, scorers, rescore)
         pairing.replace(position, Side(origin, location))
     return list(changed)
 
 
-def _has_failures(side: Side, scorers: list[ScorerDescription]) -> bool:
-    return any(side.flag(f"failed.{scorer.name}").any() for scorer in scorers)
+def _has_failures(side: Side, scorers: list[str]) -> bool:
+    return any(side.flag(f"failed.{name}").any() for name in scorers)
 
 
-def _write(location: str, part: Side, rows: Mask, rescore: Rescore) -> None:
+def _write(
+    location: str, part: Side, rows: Mask, scorers: list[ScorerDescription], rescore: Rescore
+) -> None:
+    """A scorer that has not changed keeps its scores: without a cache they would be paid twice."""
+    stale = set(part.origin.lacks(scorers))
+    old, new = (
+        {each.name for each in listed if each.kind == "safety"}
+        for listed in (part.origin.scorers, scorers)
+    )
+    dropped = set()
+    if old != new or stale & new:  # Violations do not say which scorer found them.
+        stale |= new
+        dropped.add("violations")
+    kept = tuple(each.name for each in scorers if each.name not in stale)
     columns = [
         name
         for name in part.columns
-        if not name.startswith(_SCORER_PREFIXES) and name not in _PANEL_COLUMNS
+        if name not in dropped
+        and (not name.startswith(_SCORER_PREFIXES) or name.partition(".")[2] in kept)
     ]
-    scored = map(rescore, part.batches(columns, rows))
+    scored = (rescore(batch, kept) for batch in part.batches(columns, rows))
     first = next(scored)
     with files.parquet_writer(location, first.schema) as writer:
         for batch in chain([first], scored):

@@ -59,16 +59,25 @@ class Panel:
         replied = answers.filter(_has_reply(answers))
         return self._judge.requests(Answers(replied)) if self._judge else []
 
-    def score(self, answers: pa.Table) -> pa.Table:
-        """Return `answers` with the scorers' columns. A column that it lacks counts as empty."""
+    def score(self, answers: pa.Table, kept: tuple[str, ...] = ()) -> pa.Table:
+        """Return `answers` with the scorers' columns. A column that it lacks counts as empty.
+
+        The scorers named in `kept` have their columns there already, and are not run again.
+        """
         has_reply = _has_reply(answers)
         replied = Answers(answers if has_reply.all() else answers.filter(has_reply))
         columns: dict[str, pa.Array] = {}
         violations: dict[int, list[str]] = {}
+        if kept and "violations" in answers.column_names:
+            violations = {r: v for r, v in enumerate(answers["violations"].to_pylist()) if v}
+        # One call to the judge covers all its dimensions, and each can sway the others.
+        asks = any(each.paid and each.settings.name not in kept for each in self._scorers)
         for scorer in self._scorers:
+            if (name := scorer.settings.name) in kept and not (asks and scorer.paid):
+                columns[f"score.{name}"] = answers[f"score.{name}"].combine_chunks()
+                continue
             scores = _spread(scorer.score(replied) if has_reply.any() else [], has_reply)
             values, reasons, failed, found = zip(*scores, strict=True) if scores else [()] * 4
-            name = scorer.settings.name
             columns[f"score.{name}"] = pa.array(values, pa.float64())
             columns[f"reason.{name}"] = pa.array(reasons, pa.string())
             columns[f"failed.{name}"] = pa.array(failed, pa.bool_())

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import pytest
 from evalcore.api.evaluation import PLAIN_STEPS
 from evalcore.runs.manifest import RunOptions
 from evalcore.runs.pipeline import run_suite
-from tests.support.endpoint import error
+from tests.support.endpoint import Endpoint, error
 
 
 def counts(summary):
@@ -121,6 +122,23 @@ def test_a_changed_scorer_rescores_the_baseline_without_asking_the_target(shop):
     assert night["comparison"]["rescored"] == ["grade", "contains"]
     assert night["comparison"]["scores"]["grade"]["before"] == 0.5
     assert set(shop.run(wrong=range(30))["failed_scores"]) == {"grade", "contains"}
+
+
+def test_a_new_check_does_not_pay_the_judge_for_the_baseline_again(shop, evalcore):
+    verdicts = {name: {"reason": "Why.", "score": 5} for name in ("safety", "coherence")}
+    with Endpoint(lambda _body: json.dumps(verdicts)) as judge:
+        remote = {"model": "judge", "base_url": judge.url}
+        shop.suite(scorers=["safety"], judge=remote)
+        leak = {3: "Call 13812345678."}
+        evalcore("baseline", "set", shop.run(wrong=range(40), says=leak)["run"])
+        evalcore("baseline", "export", "test", "base.parquet")
+        for added, calls in (("exact_match", 40), ("coherence", 79)):
+            shutil.rmtree(".evalcore")
+            judge.received.clear()
+            shop.suite(scorers=["safety", added], judge=remote)
+            night = shop.run("--baseline", "base.parquet", says=leak)
+            assert (night["verdict"], len(judge.requests)) == ("passed", calls)
+            assert list(night["comparison"]["scores"]) == ["safety", added, "overall"]
 
 
 def test_in_ci_nothing_pins_and_a_missing_baseline_costs_no_call(shop, monkeypatch):
