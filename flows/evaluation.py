@@ -38,6 +38,14 @@ class _Caller:
 _caller: ContextVar[_Caller | None] = ContextVar("caller", default=None)
 
 
+def _find_caller(project: str, suite: str) -> _Caller:
+    # Apart from the flow, which Dask pickles with the variables that it names.
+    if caller := _caller.get():
+        return caller
+    found = find_project(project)
+    return _Caller(found, found.folder / suite, None)
+
+
 def _run_name(parameters: dict[str, Any]) -> str:
     options = RunOptions.model_validate(parameters.get("options") or {})
     path = Path(parameters["suite"])
@@ -58,9 +66,7 @@ def evaluation_flow(
         dask: The address of a Dask scheduler, whose workers then answer and score the chunks.
     """
     flow_run, options = current_flow_run(), options or RunOptions()
-    if (caller := _caller.get()) is None:
-        found = find_project(project)
-        caller = _Caller(found, found.folder / suite, None)
+    caller = _find_caller(project, suite)
     if options.trigger == "schedule":
         options = options.model_copy(update={"occasion": str(flow_run.id)})
     progress = caller.progress or RunProgress()

@@ -23,7 +23,7 @@ from evalcore.tasks.base import step
 from evalcore.tasks.flow_runs import OWN_SERVER, current_server, page_of
 
 
-def _by_rows(verb: str) -> Callable[[dict[str, Any]], str]:
+def by_rows(verb: str) -> Callable[[dict[str, Any]], str]:
     def name(arguments: dict[str, Any]) -> str:
         chunk: Chunk = arguments["chunk"]
         return f"{verb} {chunk.first + 1}-{chunk.first + chunk.rows}"
@@ -33,8 +33,8 @@ def _by_rows(verb: str) -> Callable[[dict[str, Any]], str]:
 
 TASK_STEPS = Steps(
     load=step(PLAIN_STEPS.load, name="load"),
-    invoke=step(PLAIN_STEPS.invoke, name="invoke", run_name=_by_rows("invoke")),
-    score=step(PLAIN_STEPS.score, name="score", run_name=_by_rows("score")),
+    invoke=step(PLAIN_STEPS.invoke, name="invoke", run_name=by_rows("invoke")),
+    score=step(PLAIN_STEPS.score, name="score", run_name=by_rows("score")),
     merge=step(PLAIN_STEPS.merge, name="merge"),
     gate=step(PLAIN_STEPS.gate, name="gate"),
     report=step(PLAIN_STEPS.report, name="report"),

@@ -45,6 +45,7 @@ def evaluate_and_exit(
     as_json: bool,
     junit: Path | None,
     markdown: Path | None,
+    dask: str | None = None,
 ) -> None:
     from evalcore.api.evaluation import PLAIN_STEPS
     from evalcore.cli.progress import show_progress
@@ -52,6 +53,13 @@ def evaluate_and_exit(
     from evalcore.runs.records import EXIT_STATUS
     from evalcore.store import files
 
+    if dask:
+        from evalcore.runs.workers import require_cluster_support
+
+        if engine is False:
+            raise click.UsageError("--dask runs a Prefect flow, so it rules out --no-prefect.")
+        require_cluster_support()
+        engine = True
     # Whatever the user's own functions print must not end up in the JSON.
     with (
         redirect_stdout(sys.stderr),
@@ -61,7 +69,7 @@ def evaluate_and_exit(
         if as_flow:
             from evalcore.flows.evaluation import evaluate_as_flow
 
-            run = evaluate_as_flow(project, suite, options, progress)
+            run = evaluate_as_flow(project, suite, options, progress, dask)
         else:
             run = run_suite(project, suite, options, PLAIN_STEPS, progress)
     if junit:

@@ -16,10 +16,12 @@ from evalcore.cli.output import print_json
 @click.option("--fresh", is_flag=True, help="Start anew instead of resuming an unfinished run.")
 @click.option("--early-stop", is_flag=True, help="Stop as soon as a regression is certain.")
 @click.option("--dry-run", is_flag=True, help="Show the first request and the likely cost.")
+@click.option("--dask", metavar="ADDRESS", help="Answer and score on this Dask cluster.")
 @gate_and_output_options
 def command(
     suite: str,
     dry_run: bool,
+    dask: str | None,
     engine: bool | None,
     as_json: bool,
     junit: Path | None,
@@ -34,7 +36,14 @@ def command(
     path = project.find_file("suites", suite)
     if not dry_run:
         evaluate_and_exit(
-            project, path, options, engine=engine, as_json=as_json, junit=junit, markdown=markdown
+            project,
+            path,
+            options,
+            engine=engine,
+            as_json=as_json,
+            junit=junit,
+            markdown=markdown,
+            dask=dask,
         )
         return
     from evalcore.runs.estimating import estimate_run

@@ -26,9 +26,10 @@ class BatchApi:
     def __init__(self, endpoint: Endpoint, gateway: "Gateway") -> None:
         self.path = "/chat/completions" if endpoint.api_version else "/v1/chat/completions"
         self._gateway = gateway
-        self._sdk = Sdk(endpoint, gateway.wire, max_bytes=_MAX_RESULT_BYTES)
+        key = endpoint.key()
+        self._sdk = Sdk(endpoint, key, gateway.wire, max_bytes=_MAX_RESULT_BYTES)
         limits = Limits(timeout=max(endpoint.timeout, 900), retries=endpoint.retries)
-        secrets = list(filter(None, [endpoint.key()]))
+        secrets = [key] if key else []
         self._caller = gateway.caller(f"The Batch API at {endpoint.url()}", limits, secrets)
 
     def upload(self, lines: bytes) -> str:

@@ -41,8 +41,9 @@ class ModelClient:
         self.tariff = Tariff(endpoint)
         self._url = endpoint.url()
         self._gateway = gateway
-        self._sdk = Sdk(endpoint, gateway.wire)
-        secrets = list(filter(None, [endpoint.key()]))
+        key = endpoint.key() if gateway.keyed else None
+        self._sdk = Sdk(endpoint, key, gateway.wire)
+        secrets = [key] if key else []
         self.caller = gateway.caller(f"{endpoint.model} at {self._url}", endpoint, secrets)
         self.billing = Billing(self.tariff, budgeted=gateway.meter.capped)
         gateway.meter.require_price(endpoint.model, lambda: self.tariff.known)

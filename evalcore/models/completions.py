@@ -1,16 +1,14 @@
 """Reading a chat completion, whole or streamed. Servers' replies are never taken on trust."""
 
 import json
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from evalcore.models.faults import ErrorBody, Fault, FaultKind, Rejection
-from evalcore.models.reply import Reply, Status
+from evalcore.models.reply import Reply, Status, storable
 from evalcore.models.wire import Response, parse_json
 
 MAX_ANSWER_CHARACTERS = 1_000_000
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _BY_FINISH_REASON: dict[str, Status] = {"length": "truncated", "content_filter": "filtered"}
 _SERVER_GAVE_UP = ("insufficient_system_resource", "aborted", "abort", "error")
 
@@ -19,13 +17,6 @@ _SERVER_GAVE_UP = ("insufficient_system_resource", "aborted", "abort", "error")
 class Completion:
     reply: Reply
     cached_tokens: int = 0
-
-
-def storable(text: str) -> str:
-    """Return text that UTF-8 can hold. A stream may have cut a surrogate pair in two."""
-    if text.isascii() or not _SURROGATE.search(text):
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def answer(

@@ -27,8 +27,11 @@ class Gateway:
     running event loop alike.
     """
 
-    def __init__(self, meter: Meter | None = None) -> None:
+    def __init__(self, meter: Meter | None = None, *, one_of: int = 1, keyed: bool = True) -> None:
         self.meter = meter or Meter()
+        self.keyed = keyed
+        """False where requests are only planned, and other machines hold the keys to send them."""
+        self._one_of = one_of  # So many gateways share each limit.
         self.activity = Activity()
         self.stopped: Exception | None = None
         self.run: str | None = None
@@ -59,6 +62,7 @@ class Gateway:
 
     def caller(self, service: str, limits: Limits, secrets: Collection[str] = ()) -> Caller:
         """Return a caller. Those that name the same service share one limit."""
+        limits = limits.divided(self._one_of)
         with self._lock:
             if service in self._limiters:
                 self._limiters[service].also_obey(limits)
@@ -67,6 +71,11 @@ class Gateway:
             return Caller(
                 service, limits, self._limiters[service], self.meter, self.activity, secrets
             )
+
+    @property
+    def least_concurrency(self) -> int | None:
+        """The lowest ceiling of the services called so far."""
+        return min((limiter.window.ceiling for limiter in self._limiters.values()), default=None)
 
     def call_all(
         self, caller: Caller, calls: Sequence[Call[T]], save: Save[T] | None = None

@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Self
 
-from sqlalchemy import select
+from sqlalchemy import Executable
 
 from evalcore.errors import IncompleteError, InputError
 from evalcore.settings.budget import Budget
@@ -74,7 +75,11 @@ class Account:
 
 
 class Meter:
-    """Calls reserve their likely cost before they start, so those in flight cannot overshoot."""
+    """Calls reserve their likely cost before they start, so those in flight cannot overshoot.
+
+    A reservation is booked as spent until it is released. Other processes on the same budget
+    thus see it, and a call that was in flight when its process died stays counted.
+    """
 
     def __init__(
         self,
@@ -107,7 +112,8 @@ class Meter:
 
     @property
     def spent(self) -> Spend:
-        return self._accounts[0].spent
+        with self._lock:
+            return self._accounts[0].spent + -self._reserved
 
     def require_price(self, model: str, is_known: Callable[[], bool]) -> None:
         for account in self._accounts:
@@ -126,27 +132,26 @@ class Meter:
         with self._lock:
             if alone and self._reserved.calls:
                 return False
-            for account in self._accounts:
-                usual = account.spent.per_call() if alone else estimate
-                if cap := account.overrun(self._reserved + estimate) or account.overrun(usual):
-                    if self._reserved.calls:
-                        return False
-                    raise BudgetSpentError(
-                        f"The next call would pass the `{account.setting}` of {cap}. "
-                        "Raise it to go on."
-                    )
-            self._reserved += estimate
-            return True
+            broken = self._broken_cap(estimate, or_usual=alone)
+            if not broken:
+                self._book(estimate)
+                self.sync()
+                if not (broken := self._broken_cap(Spend())):
+                    self._reserved += estimate
+                    return True
+                self._book(-estimate)  # Another process took the room first.
+            if self._reserved.calls:
+                return False
+            raise BudgetSpentError(f"The next call would pass the {broken}. Raise it to go on.")
 
     def release(self, estimate: Spend) -> None:
         with self._lock:
             self._reserved += -estimate
+            self._book(-estimate)
 
     def add(self, actual: Spend) -> None:
         with self._lock:
-            self._unsaved += actual
-            for account in self._accounts:
-                account.spent += actual
+            self._book(actual)
             if time.monotonic() - self._synced > _SYNC_SECONDS:
                 self.sync()
 
@@ -157,14 +162,28 @@ class Meter:
             stored = [(account, account.key()) for account in self._accounts if account.key]
             if self._store is None or not stored:
                 return
-            added = asdict(self._unsaved)
-            totals = {name: spend.c[name] + value for name, value in added.items()}
             with self._store.write() as connection:
                 for account, key in stored:
-                    insert = self._store.insert(spend).values(account=key, **added)
-                    connection.execute(
-                        insert.on_conflict_do_update(index_elements=["account"], set_=totals)
-                    )
-                    query = select(*(spend.c[name] for name in added)).where(spend.c.account == key)
-                    account.spent = Spend(*connection.execute(query).one())
+                    added = asdict(self._unsaved) | {"account": key}
+                    account.spent = Spend(*connection.execute(self._add_up, added).one())
             self._unsaved = Spend()
+
+    @cached_property
+    def _add_up(self) -> Executable:
+        assert self._store
+        insert, names = self._store.insert(spend), list(asdict(Spend()))
+        totals = {name: spend.c[name] + insert.excluded[name] for name in names}
+        upsert = insert.on_conflict_do_update(index_elements=["account"], set_=totals)
+        return upsert.returning(*(spend.c[name] for name in names))
+
+    def _book(self, amount: Spend) -> None:
+        self._unsaved += amount
+        for account in self._accounts:
+            account.spent += amount
+
+    def _broken_cap(self, extra: Spend, *, or_usual: bool = False) -> str | None:
+        for account in self._accounts:
+            usual = account.spent.per_call() if or_usual else extra
+            if cap := account.overrun(extra) or account.overrun(usual):
+                return f"`{account.setting}` of {cap}"
+        return None

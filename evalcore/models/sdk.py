@@ -61,8 +61,10 @@ def _parse_url(url: str, query: str | None) -> tuple[httpx2.URL, URL]:
 
 
 class Sdk:
-    def __init__(self, endpoint: Endpoint, wire: Wire, *, max_bytes: int = MAX_REPLY_BYTES) -> None:
-        url, key = endpoint.url(), endpoint.key() or _NO_KEY
+    def __init__(
+        self, endpoint: Endpoint, key: str | None, wire: Wire, *, max_bytes: int = MAX_REPLY_BYTES
+    ) -> None:
+        url, key = endpoint.url(), key or _NO_KEY
         # OPENAI_ORG_ID, OPENAI_CUSTOM_HEADERS and the like go only where OPENAI_API_KEY would.
         ambient = url in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/"))
         own_key = ("api-key", key) if endpoint.api_version else ("authorization", f"Bearer {key}")

@@ -44,7 +44,7 @@ def invoke(job: Job, chunk: Chunk) -> Handled:
         stopped = str(error)
     unasked = Reply.failure("no answer before the run stopped")
     journal.publish([replies.get(row, unasked) for row in range(chunk.rows)])
-    return Handled(chunk.replies, stopped)
+    return Handled(chunk.replies, stopped, errors)
 
 
 def samples_for(target: Target, asked: pa.Table) -> list[Sample]:

@@ -18,7 +18,6 @@ from evalcore.runs.results import PLACE, join_replies, with_repeats
 from evalcore.runs.session import Session, session_of
 from evalcore.runs.statistics import summarize
 from evalcore.store import files
-from evalcore.targets.base import Target
 from evalcore.targets.replies import to_table
 
 _HEADLINE = ("samples", "errors", "reasons", "label", "limit", "stopped", "spend")
@@ -55,8 +54,8 @@ def gate(job: Job, run_id: str, results: str, stopped: str | None) -> str:
         run,
         statistics,
         stopped=stopped,
-        ask_again=partial(_ask_again, session, session.target, run) if session.target else None,
-        rescore=session.panel.score,
+        ask_again=partial(session.with_keys, _ask_again, run) if session.target else None,
+        rescore=session.score,
     )
     session.meter.sync()
     spent = session.meter.spent
@@ -99,7 +98,10 @@ def _headline(summary: dict[str, Any]) -> dict[str, Any]:
     return {key: summary[key] for key in _HEADLINE} | {"scores": scores}
 
 
-def _ask_again(session: Session, target: Target, run: Run, ids: list[str]) -> pa.Table:
+def _ask_again(job: Job, run: Run, ids: list[str]) -> pa.Table:
+    session = session_of(job)
+    target = session.target
+    assert target
     with files.open_parquet(session.store.location(run.manifest.dataset.snapshot)) as snapshot:
         wanted = pa.array(ids, pa.string())
         batches = [batch.filter(pc.is_in(batch["id"], wanted)) for batch in snapshot.iter_batches()]

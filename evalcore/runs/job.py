@@ -18,6 +18,8 @@ class Job:
     suite_file: Path | None
     options: RunOptions
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
+    one_of: int = 1
+    """On a cluster, the number of seats. Each gets an equal part of every rate limit."""
 
 
 @dataclass(frozen=True)
@@ -61,3 +63,4 @@ class Handled:
     location: str
     stopped: str | None = None
     """Why calls had to stop, if they did: endpoint down, credit or budget spent."""
+    errors: int = 0

@@ -1,7 +1,8 @@
 """Starting a run in the index, or taking over an unfinished one, and ending it."""
 
 import secrets
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -12,7 +13,7 @@ from evalcore.runs.records import Run, Verdict, find_run, lock_name
 from evalcore.store import files
 from evalcore.store.locks import LockBusyError
 from evalcore.store.schema.calls import batches, spend
-from evalcore.store.schema.runs import runs
+from evalcore.store.schema.runs import answers, runs
 from evalcore.store.store import Store
 
 RESUMABLE_FOR = timedelta(hours=12)
@@ -42,9 +43,7 @@ def resume_run(store: Store, job: Job, resume_key: str, locks: ExitStack) -> Run
         if stale or not candidate.resumable:
             return None
         with ExitStack() as attempt:
-            try:
-                attempt.enter_context(store.lock(lock_name(candidate.id), wait=False))
-            except LockBusyError:
+            if not _take_over(store, candidate.id, attempt):
                 continue
             # Checked again under the lock: its owner may have finished in between.
             reopen = update(runs).where(runs.c.id == candidate.id, runs.c.resumable)
@@ -56,6 +55,16 @@ def resume_run(store: Store, job: Job, resume_key: str, locks: ExitStack) -> Run
             locks.push(attempt.pop_all())
             return find_run(store, candidate.id)
     return None
+
+
+def _take_over(store: Store, run_id: str, locks: ExitStack) -> bool:
+    # More than once: whoever asks whether a run is alive holds its lock for an instant.
+    for pause in (0, 0.05, 0.2):
+        time.sleep(pause)
+        with suppress(LockBusyError):
+            locks.enter_context(store.lock(lock_name(run_id), wait=False))
+            return True
+    return False
 
 
 def start_run(store: Store, job: Job, *, target_key: str, resume_key: str, locks: ExitStack) -> Run:
@@ -88,6 +97,8 @@ def finish_run(
             update(runs).where(runs.c.id == run.id).values(finished=datetime.now(UTC), **values)
         )
         connection.execute(delete(batches).where(batches.c.run == run.id, batches.c.collected))
+        if not resumable:  # An early stop leaves the answers of chunks that were called off.
+            connection.execute(delete(answers).where(answers.c.run == run.id))
     with store.lock(store.DELETING):
         files.remove(f"{run.work}/scored" if resumable else run.work)
 

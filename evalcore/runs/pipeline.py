@@ -18,7 +18,7 @@ from evalcore.runs.manifest import RunOptions
 from evalcore.runs.ownership import delete_run
 from evalcore.runs.progress import RunProgress
 from evalcore.runs.records import Run, find_run
-from evalcore.runs.session import Session, open_session
+from evalcore.runs.session import Cluster, Session, open_session
 from evalcore.settings.project import Project
 from evalcore.settings.suite import Suite, load_suite
 from evalcore.store import files
@@ -41,6 +41,7 @@ class Steps:
     merge: Callable[[Job, str, Sequence[str]], str]
     gate: Callable[[Job, str, str, str | None], str]
     report: Callable[[Job, str], str]
+    cluster: Cluster | None = None
 
 
 def make_job(project: Project, suite: SuiteSource, options: RunOptions) -> Job:
@@ -59,10 +60,12 @@ def run_suite(
 ) -> Run:
     """Run a suite to its verdict. Bad input raises; a failed gate or a spent budget does not."""
     job = make_job(project, suite, options)
-    with open_session(job, progress) as session:
+    with open_session(job, progress, steps.cluster) as session:
         plan = steps.load(job)
         session.progress.stage = "answering"
         try:
+            if steps.cluster:
+                steps.cluster.check(session)
             scored, decided_early = _work_through(session, plan, steps)
         except InputError:
             if not count_answers(session.store, plan.chunks):  # Nothing to resume or to show.
@@ -98,7 +101,7 @@ def _work_through(session: Session, plan: Plan, steps: Steps) -> tuple[list[Hand
 def _early_stop_test(session: Session, plan: Plan) -> Callable[[Handled], str | None]:
     from evalcore.runs.early_stop import EarlyStop
 
-    test = EarlyStop(session.store, find_run(session.store, plan.run), session.panel.score)
+    test = EarlyStop(session.store, find_run(session.store, plan.run), session.score)
     return lambda chunk: test.feed(files.read_parquet(chunk.location))
 
 

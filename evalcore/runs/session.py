@@ -1,8 +1,11 @@
 """The live parts that the steps of one run share within a process."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from typing import Any, Protocol, TypeVar
+
+import pyarrow as pa
 
 from evalcore.models.gateway import Gateway
 from evalcore.models.meter import Meter
@@ -15,12 +18,29 @@ from evalcore.store.store import Store
 from evalcore.targets.base import Target
 from evalcore.targets.building import build_target
 
+T = TypeVar("T")
 _sessions: dict[str, "Session"] = {}
 
 
+class Cluster(Protocol):
+    """Other machines, which hold the keys and do the paid work."""
+
+    def seats(self, session: "Session") -> int:
+        """Return how many chunks it works on at once."""
+
+    def check(self, session: "Session") -> None:
+        """Raise InputError if a worker lacks something that the run needs."""
+
+    def call(self, session: "Session", function: Callable[..., T], *arguments: Any) -> T:
+        """Return `function(job, *arguments)`, run on a worker."""
+
+
 class Session:
-    def __init__(self, job: Job, progress: RunProgress | None = None) -> None:
+    def __init__(
+        self, job: Job, progress: RunProgress | None = None, cluster: Cluster | None = None
+    ) -> None:
         self.job = job
+        self.cluster = cluster
         self.resources = ExitStack()
         self.store = self.resources.enter_context(Store.open(job.project))
         budget = job.suite.budget
@@ -29,7 +49,8 @@ class Session:
             if job.options.unattended
             else Meter(budget, self.store)
         )
-        self.gateway = self.resources.enter_context(Gateway(self.meter))
+        gateway = Gateway(self.meter, one_of=job.one_of, keyed=cluster is None)
+        self.gateway = self.resources.enter_context(gateway)
         self.progress = progress or RunProgress()
         self.progress.meter, self.progress.activity = self.meter, self.gateway.activity
         self.resumed = False
@@ -38,6 +59,21 @@ class Session:
         """Book the calls from now on to this run."""
         self.gateway.run = run_id
         self.meter.keep_as(spend_account(run_id))
+
+    def check(self) -> None:
+        """Do the slow part of setting up, so that it fails before anything is paid for."""
+        self.panel.check()
+        if self.target:
+            self.target.check()
+
+    def with_keys(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Return `function(job, *arguments)`, run where calls can be made."""
+        if self.cluster:
+            return self.cluster.call(self, function, *arguments)
+        return function(self.job, *arguments)
+
+    def score(self, answers: pa.Table, kept: tuple[str, ...] = ()) -> pa.Table:
+        return self.with_keys(_score, answers, kept)
 
     @cached_property
     def target(self) -> Target | None:
@@ -54,8 +90,10 @@ class Session:
 
 
 @contextmanager
-def open_session(job: Job, progress: RunProgress | None = None) -> Iterator[Session]:
-    session = _sessions[job.key] = Session(job, progress)
+def open_session(
+    job: Job, progress: RunProgress | None = None, cluster: Cluster | None = None
+) -> Iterator[Session]:
+    session = _sessions[job.key] = Session(job, progress, cluster)
     try:
         with session.resources:
             yield session
@@ -65,3 +103,7 @@ def open_session(job: Job, progress: RunProgress | None = None) -> Iterator[Sess
 
 def session_of(job: Job) -> Session:
     return _sessions[job.key]
+
+
+def _score(job: Job, answers: pa.Table, kept: tuple[str, ...]) -> pa.Table:
+    return session_of(job).panel.score(answers, kept)

@@ -43,6 +43,15 @@ class Limits(Settings):
     requests_per_minute: PositiveFloat | None = None
     tokens_per_minute: PositiveFloat | None = None
 
+    def divided(self, parts: int) -> Self:
+        """Return the limits for one of several equal users."""
+        shares = {
+            "concurrency": self.concurrency and max(1, self.concurrency // parts),
+            "requests_per_minute": self.requests_per_minute and self.requests_per_minute / parts,
+            "tokens_per_minute": self.tokens_per_minute and self.tokens_per_minute / parts,
+        }
+        return self.model_copy(update=shares)
+
 
 class Endpoint(Limits):
     model: str = Field(min_length=1)

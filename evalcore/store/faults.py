@@ -14,6 +14,11 @@ def storage_fault(error: BaseException) -> EvalcoreError | None:
     if isinstance(error, DBAPIError) and isinstance(error, OperationalError | InterfaceError):
         cause = str(error.orig).strip().partition("\n")[0]
         return IncompleteError(f"The database failed: {cause}. What was saved before is kept.")
+    # By name, because these are optional and slow to import.
+    if type(error).__module__.startswith(("botocore", "aiobotocore")):
+        if "Credentials" in type(error).__name__:
+            return InputError(f"S3: {error}. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
+        return IncompleteError(f"S3 failed: {error}. What was saved before is kept.")
     if isinstance(error, _BAD_PATH):
         return InputError(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     if isinstance(error, OSError):

@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 
 from evalcore.models.caller import Call, Caller, Outcome
-from evalcore.models.completions import answer, read_tool_calls, storable, token_count
+from evalcore.models.completions import answer, read_tool_calls, token_count
 from evalcore.models.faults import Rejection
 from evalcore.models.gateway import Gateway
 from evalcore.models.meter import Spend
-from evalcore.models.reply import Reply, SaveReplies
+from evalcore.models.reply import Reply, SaveReplies, storable
 from evalcore.targets.base import Sample, Target
 
 OUTPUT_KEYS = ("output", "answer", "response", "reply", "text", "content", "result")

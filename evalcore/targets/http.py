@@ -36,7 +36,7 @@ class HttpService(Application):
         self._body = self._compile(http.body, "body")
         self._reader = ReplyReader(http)
         variables = _VARIABLE.findall(" ".join([http.url, *http.headers.values()]))
-        self._secrets = {name: read_secret(name) for name in variables}
+        self._secrets = {name: read_secret(name) for name in variables if gateway.keyed}
         hidden = [*self._secrets.values(), *http.literal_credentials().values()]
         super().__init__(gateway, gateway.caller(http.url.partition("?")[0], settings, hidden))
 

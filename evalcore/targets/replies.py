@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from evalcore.models.completions import storable
-from evalcore.models.reply import Reply
+from evalcore.models.reply import Reply, storable
 
 REPLY_SCHEMA = pa.schema(
     {

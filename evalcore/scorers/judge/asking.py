@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from evalcore.errors import InputError
-from evalcore.models.completions import storable
-from evalcore.models.reply import Reply
+from evalcore.models.reply import Reply, storable
 from evalcore.scorers.judge.replies import find_verdicts
 from evalcore.scorers.scorer import Score, failure, quote
 from evalcore.settings.endpoint import Endpoint

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from evalcore.models.completions import storable
+from evalcore.models.reply import storable
 from evalcore.scorers import plain_cases
 from evalcore.scorers.answers import Answer, Answers
 from evalcore.scorers.judge.asking import Asker, Form, Question, reason_in
