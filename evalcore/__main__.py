@@ -1,5 +1,20 @@
-"""Lets `python -m evalcore` stand for the command."""
+"""The process of the `evalcore` command, also started by `python -m evalcore`."""
 
-from evalcore.cli.main import main
+import atexit
+import gc
 
-main(prog_name="evalcore")
+# Imports and calls make millions of objects and next to no cycles. At Python's default of 700,
+# collections take a third of a short run, the last of them just before the memory is dropped.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+def start() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 2, 10)
+    atexit.register(gc.freeze)
+    from evalcore.cli.main import main
+
+    main(prog_name="evalcore")
+
+
+if __name__ == "__main__":
+    start()
