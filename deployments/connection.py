@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import httpx
 from prefect import get_client
@@ -12,9 +12,9 @@ from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import Settings, get_current_settings
 
-from evalcore.errors import IncompleteError, InputError
+from evalcore.errors import InputError
 from evalcore.tasks.base import recent_task_runs
-from evalcore.tasks.flow_runs import api_url
+from evalcore.tasks.flow_runs import explain_failure
 
 RECORDING_SECONDS = 20
 
@@ -27,23 +27,16 @@ def connected() -> Iterator[None]:
         url = str(get_current_settings().api.url)
         if not url.startswith(("http://", "https://")):
             raise InputError("PREFECT_API_URL should look like http://127.0.0.1:4200/api.")
-        with SyncClientContext.get_or_create() as context:
+        with ExitStack() as stack:
             try:
+                context = stack.enter_context(SyncClientContext.get_or_create())
                 context.client.read_flow_runs(limit=1)
+            except RuntimeError as error:  # From the client's check of the server's version.
+                cause = error.__cause__
+                raise explain_failure(cause) if cause else InputError(str(error)) from None
             except (httpx.HTTPError, ValueError) as error:
                 raise explain_failure(error) from None
             yield
-
-
-def explain_failure(error: Exception) -> InputError | IncompleteError:
-    server = f"The Prefect server at {api_url()}"
-    status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
-    if status in (401, 403):
-        return InputError(f"{server} wants a valid PREFECT_API_AUTH_STRING or PREFECT_API_KEY.")
-    if status in (404, 405) or isinstance(error, ValueError):
-        return InputError(f"{server} is no Prefect API. PREFECT_API_URL usually ends in /api.")
-    cause = f"answers with status {status}" if status else "does not answer"
-    return IncompleteError(f"{server} {cause}.")
 
 
 def wait_until_recorded() -> None:

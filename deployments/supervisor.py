@@ -16,7 +16,6 @@ import httpx
 from prefect.deployments.runner import DeploymentApplyError
 
 from evalcore.deployments.catalog import project_plans
-from evalcore.deployments.connection import explain_failure
 from evalcore.deployments.definitions import Site
 from evalcore.deployments.plan import Plan
 from evalcore.deployments.registry import Registry, current_pool
@@ -32,6 +31,7 @@ from evalcore.settings.suite import Suite
 from evalcore.store.store import Store
 from evalcore.tasks.base import explained
 from evalcore.tasks.changes import run_if_changed
+from evalcore.tasks.flow_runs import explain_failure
 from evalcore.tasks.housekeeping import (
     drop_missed_firings,
     end_dead_runs,

@@ -2,13 +2,16 @@
 
 import functools
 import inspect
+import logging
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
+import httpx
 from prefect import Flow, State, tags
 from prefect.client.schemas import FlowRun
 from prefect.context import FlowRunContext
@@ -20,14 +23,25 @@ from evalcore.notify.redaction import redact
 from evalcore.settings.project import find_project
 from evalcore.store.store import Store
 from evalcore.tasks.base import ERROR_FORMAT, explained, without_secrets
-from evalcore.tasks.flow_runs import TAG, SkippedError, alive, report_breakdown, sole_firing
+from evalcore.tasks.flow_runs import (
+    ERROR_STATES,
+    TAG,
+    SkippedError,
+    alive,
+    explain_failure,
+    keep_state,
+    report_breakdown,
+    sole_firing,
+)
 from evalcore.tasks.logs import route_logs
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_ERROR_STATES = {2: "BadInput", 3: "Stopped"}
-_BREAKDOWNS = {"Failed", "TimedOut", *_ERROR_STATES.values()}
+log = logging.getLogger(__name__)
+
+_results: ContextVar[list[Any]] = ContextVar("results")
+"""Hands a flow's result to its caller even if the server has gone away meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +81,7 @@ def project_flow(
         def guarded(*args: P.args, **kwargs: P.kwargs) -> Outcome[T]:
             folder = inspect.signature(function).bind(*args, **kwargs).arguments["project"]
             state = _final_state(folder, functools.partial(function, *args, **kwargs))
+            _results.get([]).append(state.data)
             if (flow_run := current_flow_run()).deployment_id:
                 sys.stderr.write(f"{time.strftime('%H:%M:%S')} {flow_run.name}: {state.message}\n")
             return cast(Outcome[T], state)  # Prefect ends the flow run in a returned state.
@@ -85,43 +100,65 @@ def project_flow(
     return decorate
 
 
-def _final_state(folder: str, work: Callable[[], Outcome[T]]) -> State[Any]:
+def _final_state(folder: str, work: Callable[[], Outcome[Any]]) -> State[Any]:
     route_logs()
     flow_run = current_flow_run()
     try:
-        with Store.open(find_project(folder)) as store, ExitStack() as stack:
-            stack.enter_context(alive(store, flow_run))
-            if flow_run.auto_scheduled:
-                stack.enter_context(sole_firing(store, flow_run))
+        with Store.open(find_project(folder)) as store, alive(store, flow_run):
+            state = _work(store, flow_run, work)
+            keep_state(store, flow_run, state)
+            return state
+    except Exception as error:
+        return _failure(error)
+
+
+def _work(store: Store, flow_run: FlowRun, work: Callable[[], Outcome[Any]]) -> State[Any]:
+    try:
+        with sole_firing(store, flow_run) if flow_run.auto_scheduled else nullcontext():
             outcome = work()
     except SkippedError as reason:
         return Completed(name="Skipped", message=f"Skipped. {reason}")
     except Exception as error:
-        if (known := explained(error)) is None:
-            raise without_secrets(error) from None
-        name = _ERROR_STATES[known.exit_status]
-        return Failed(name=name, message=redact(str(known)), data=known)
+        return _failure(error)
     message = redact(outcome.message)
     if outcome.failed_as:
         return Failed(name=outcome.failed_as, message=message, data=outcome)
     return Completed(message=message, data=outcome)
 
 
+def _failure(error: Exception) -> State[Any]:
+    """Return the state for an error that has an explanation. A bug is raised."""
+    if (known := explained(error)) is None:
+        raise without_secrets(error) from None
+    return Failed(name=ERROR_STATES[known.exit_status], message=redact(str(known)), data=known)
+
+
 def _announce(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> None:
-    if flow_run.deployment_id and (state.is_crashed() or state.name in _BREAKDOWNS):
-        try:
-            project = find_project(flow_run.parameters["project"])
-        except EvalcoreError:
-            return  # The channels are in the broken file. `evalcore up` flags the suite as overdue.
-        with Store.open(project) as store:
-            report_breakdown(store, project, flow_run, state)
+    if not flow_run.deployment_id:
+        return
+    try:
+        project = find_project(flow_run.parameters["project"])
+    except EvalcoreError:
+        return  # The channels are in the broken file. `evalcore up` flags the suite as overdue.
+    with Store.open(project) as store:
+        report_breakdown(store, project, flow_run, state)
 
 
 def run_flow(flow: Flow[P, Outcome[T]], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run the flow here, as a subflow if inside one. Return its value or raise its error."""
-    with tags(TAG):
-        state: State[Any] = cast(Any, flow)(*args, **kwargs, return_state=True)
-    result = getattr(state.data, "result", None)
+    results: list[Any] = []
+    token = _results.set(results)
+    try:
+        with tags(TAG):
+            state: State[Any] = cast(Any, flow)(*args, **kwargs, return_state=True)
+        result = getattr(state.data, "result", None)
+    except httpx.HTTPError as error:
+        if not results:
+            raise explain_failure(error) from None
+        log.warning("%s The work is done and saved all the same.", explain_failure(error))
+        [result] = results
+    finally:
+        _results.reset(token)
     if isinstance(result, Outcome):
         return cast(T, result.value)
     if isinstance(result, BaseException):

@@ -13,6 +13,7 @@ from uuid import UUID
 
 import httpx
 from prefect import artifacts
+from prefect.settings import get_current_settings
 
 from evalcore.notify.redaction import redact
 
@@ -36,6 +37,9 @@ def _optional() -> Iterator[None]:
         yield
     except httpx.HTTPError as error:
         log.warning("Prefect did not take an artifact (%s).", type(error).__name__)
+        if isinstance(error, httpx.ConnectError):
+            # It has tried for a minute. Each later call would hold the result up for another.
+            get_current_settings().client.max_retries = 0
 
 
 def publish_markdown(key: str, markdown: str, description: str) -> None:

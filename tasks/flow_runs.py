@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
+import httpx
 from prefect import State
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas import FlowRun, StateType
@@ -19,8 +20,9 @@ from prefect.client.schemas.filters import DeploymentFilter, DeploymentFilterTag
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.settings import get_current_settings
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 
+from evalcore.errors import IncompleteError, InputError
 from evalcore.notify.outbox import deliver
 from evalcore.runs.announcements import Breakdown, announce_breakdown
 from evalcore.runs.flow_links import flow_run_page
@@ -31,6 +33,9 @@ from evalcore.store.store import Store
 
 TAG = "evalcore"
 OWN_SERVER = "own"
+ERROR_STATES = {2: "BadInput", 3: "Stopped"}
+"""The name of the state that each exit status becomes."""
+_BREAKDOWNS = {"Crashed", "Failed", "TimedOut", *ERROR_STATES.values()}
 _CLOCK_SKEW = timedelta(seconds=30)
 
 
@@ -56,6 +61,17 @@ def ui_url() -> str:
     return _without_login(get_current_settings().ui_url)
 
 
+def explain_failure(error: BaseException) -> InputError | IncompleteError:
+    server = f"The Prefect server at {api_url()}"
+    status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+    if status in (401, 403):
+        return InputError(f"{server} wants a valid PREFECT_API_AUTH_STRING or PREFECT_API_KEY.")
+    if status in (404, 405) or isinstance(error, ValueError):
+        return InputError(f"{server} is no Prefect API. PREFECT_API_URL usually ends in /api.")
+    cause = f"answers with status {status}" if status else "does not answer"
+    return IncompleteError(f"{server} {cause}.")
+
+
 def page_of(flow_run_id: UUID) -> str:
     return flow_run_page(ui_url(), str(flow_run_id))
 
@@ -68,19 +84,26 @@ def life_lock(flow_run_id: str) -> str:
 def alive(store: Store, flow_run: FlowRun) -> Iterator[None]:
     """Leave a mark that tells, should this process be killed, that the flow run is dead."""
     identity = str(flow_run.id)
-    insert = store.insert(live_flow_runs).values(id=identity, server=current_server())
+    fresh = {"server": current_server(), "ended": None, "state": None}
+    insert = store.insert(live_flow_runs).values(id=identity, **fresh)
     with store.lock(life_lock(identity)):
         with store.write() as connection:
-            connection.execute(insert.on_conflict_do_nothing())
+            connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=fresh))
         try:
             yield
         finally:
-            forget(store, identity)
+            _note(store, flow_run, ended=datetime.now(UTC))
 
 
-def forget(store: Store, flow_run_id: str) -> None:
+def keep_state(store: Store, flow_run: FlowRun, state: State[Any]) -> None:
+    """Keep the final state, to be handed in later if the server is away now."""
+    _note(store, flow_run, state=state.model_dump(mode="json", include={"type", "name", "message"}))
+
+
+def _note(store: Store, flow_run: FlowRun, **values: Any) -> None:
+    this = update(live_flow_runs).where(live_flow_runs.c.id == str(flow_run.id))
     with store.write() as connection:
-        connection.execute(delete(live_flow_runs).where(live_flow_runs.c.id == flow_run_id))
+        connection.execute(this.values(**values))
 
 
 @contextmanager
@@ -112,8 +135,8 @@ def is_unattended(flow_run: FlowRun) -> bool:
 
 
 def report_breakdown(store: Store, project: Project, flow_run: FlowRun, state: State[Any]) -> None:
-    """Tell the channels that a scheduled or triggered flow run came to no result."""
-    if not is_unattended(flow_run):
+    """Tell the channels if a scheduled or triggered flow run came to no result."""
+    if not is_unattended(flow_run) or state.name not in _BREAKDOWNS:
         return
     suite = flow_run.parameters.get("suite")
     cause = state.message or "No cause is known."

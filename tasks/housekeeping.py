@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
+from typing import Any
 from uuid import UUID
 
 from prefect import State, get_client
@@ -12,7 +13,7 @@ from prefect.client.schemas import FlowRun, StateType
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Crashed
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from evalcore.notify.outbox import deliver
 from evalcore.runs.announcements import announce_overdue
@@ -27,7 +28,6 @@ from evalcore.tasks.changes import run_if_changed
 from evalcore.tasks.flow_runs import (
     current_server,
     due_flow_runs,
-    forget,
     life_lock,
     project_deployments,
     report_breakdown,
@@ -36,6 +36,8 @@ from evalcore.tasks.flow_runs import (
 log = logging.getLogger(__name__)
 
 LONGEST_START = timedelta(minutes=15)
+LONGEST_REPORTING = timedelta(minutes=2)
+"""How long after its work a flow run may still be trying to tell the server."""
 
 
 def follow_suites(store: Store, project: Project) -> ProjectSuites:
@@ -47,38 +49,54 @@ def follow_suites(store: Store, project: Project) -> ProjectSuites:
 
 
 def end_dead_runs(store: Store, project: Project, folder: str) -> None:
-    """Mark as crashed the flow runs whose process is gone. Prefect leaves them running for good."""
-    here = select(live_flow_runs.c.id).where(live_flow_runs.c.server == current_server())
+    """End the flow runs whose process is gone. Prefect leaves them running for good."""
+    marks = live_flow_runs.c
+    overdue = marks.ended.is_(None) | (marks.ended < datetime.now(UTC) - LONGEST_REPORTING)
+    suspects = select(live_flow_runs).where(marks.server == current_server(), overdue)
     with store.read() as connection:
-        marked = connection.scalars(here).all()
+        identities = [mark.id for mark in connection.execute(suspects)]
     with get_client(sync_client=True) as client:
-        for identity in marked:
+        for identity in identities:
             with suppress(LockBusyError), store.lock(life_lock(identity), wait=False):
                 with store.read() as connection:  # It may have ended in good order just now.
-                    dead = connection.scalar(here.where(live_flow_runs.c.id == identity))
-                if dead:
-                    with suppress(ObjectNotFound):
-                        _end(client, store, project, client.read_flow_run(UUID(identity)))
-                    forget(store, identity)
+                    mark = connection.execute(suspects.where(marks.id == identity)).first()
+                if mark is None:
+                    continue
+                with suppress(ObjectNotFound):
+                    _end(client, store, project, client.read_flow_run(UUID(identity)), mark.state)
+                with store.write() as connection:
+                    connection.execute(delete(live_flow_runs).where(marks.id == identity))
         deployments = [each.id for each in project_deployments(client, folder)]
         for run in due_flow_runs(client, deployments, StateType.PENDING):
             if run.state and datetime.now(UTC) - run.state.timestamp > LONGEST_START:
                 _end(client, store, project, run)
 
 
-def _end(client: SyncPrefectClient, store: Store, project: Project, run: FlowRun) -> None:
+def _end(
+    client: SyncPrefectClient,
+    store: Store,
+    project: Project,
+    run: FlowRun,
+    reached: dict[str, Any] | None = None,
+) -> None:
+    """Give the run the state that it `reached` while the server was away, else Crashed."""
     state: State[None] = Crashed(message="Its process was killed, or the machine went down.")
+    if reached:
+        state = State(**reached)
+    elif run.state_type in (StateType.CANCELLING, StateType.CANCELLED):
+        state = Cancelled()
     unfinished = client.read_task_runs(
         flow_run_filter=FlowRunFilter.model_validate({"id": {"any_": [run.id]}}),
         task_run_filter=TaskRunFilter.model_validate({"state": {"type": {"any_": ["RUNNING"]}}}),
     )
     for task_run in unfinished:
-        client.set_task_run_state(task_run.id, Crashed(message=state.message), force=True)
-    if run.state_type == StateType.CANCELLING:
-        client.set_flow_run_state(run.id, Cancelled(), force=True)
-    elif not (run.state and run.state.is_final()):
-        report_breakdown(store, project, run, state)
-        client.set_flow_run_state(run.id, state, force=True)
+        lost: State[None] = Crashed(message="The server was never told how it ended.")
+        client.set_task_run_state(task_run.id, lost, force=True)
+    if run.state and run.state.is_final():
+        return
+    report_breakdown(store, project, run, state)
+    client.set_flow_run_state(run.id, state, force=True)
+    if state.is_crashed():
         log.warning("The flow run '%s' died with its process. It is marked as crashed.", run.name)
 
 

@@ -1,15 +1,17 @@
 """What schedules, the prompt watcher and flow runs must remember across restarts."""
 
-from sqlalchemy import Boolean, Column, ForeignKey, Table, Text
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Table, Text
 
 from evalcore.store.schema import UtcTime, metadata
 
-# A row outlives its process only if that was killed.
+# A row stays until the server is known to have the flow run's final state.
 live_flow_runs = Table(
     "live_flow_runs",
     metadata,
     Column("id", Text, primary_key=True),
     Column("server", Text, nullable=False),
+    Column("ended", UtcTime),  # Null while it runs, and if its process was killed.
+    Column("state", JSON(none_as_null=True)),
 )
 
 flow_links = Table(
