@@ -51,13 +51,10 @@ def _rows() -> tuple[pa.Table, pa.Array]:
 
 
 def _seconds(work: Callable[[], Any]) -> str:
-    """Return the middle one of three timings."""
-    timings = []
-    for _ in range(3):
-        started = time.perf_counter()
-        work()
-        timings.append(time.perf_counter() - started)
-    return f"{np.median(timings):.1f} s"
+    before = os.times()
+    work()
+    *processor, wall = np.subtract(os.times(), before)
+    return f"{wall:.1f} s ({sum(processor):.1f} s of CPU)"
 
 
 def _command(folder: Path, *options: str) -> None:

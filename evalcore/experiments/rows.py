@@ -45,7 +45,9 @@ class Rows:
 class RowCollector:
     """Gathers rows part by part. A part need not have every column."""
 
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: Experiment, *, numbered: bool = False) -> None:
+        """`numbered` says that users come as the numbers that `Rows` has, not as their ids."""
+        self._numbered = numbered
         self._users: list[pa.Array] = []
         self._variants: list[NDArray[np.int16]] = [np.empty(0, np.int16)]
         names = ["timestamp", *experiment.metrics, *experiment.covariates]
@@ -71,11 +73,12 @@ class RowCollector:
             return Rows(numbering.result(), np.concatenate(self._variants), time, values)
 
     def _number_users(self) -> NDArray[np.int32]:
-        parts, self._users = self._users or [pa.nulls(0, pa.int64())], []
-        if any(part.type != pa.int64() for part in parts):
-            parts = [part.cast(pa.string()) for part in parts]
-        chunks = pa.chunked_array(parts).dictionary_encode().chunks
-        return np.concatenate([np.empty(0, np.int32), *(c.indices.to_numpy() for c in chunks)])
+        parts, self._users = self._users, []
+        if parts and not self._numbered:
+            if any(part.type != pa.int64() for part in parts):
+                parts = [part.cast(pa.string()) for part in parts]
+            parts = [chunk.indices for chunk in pa.chunked_array(parts).dictionary_encode().chunks]
+        return np.concatenate([np.empty(0, np.int32), *(part.to_numpy() for part in parts)])
 
 
 def floats_of(column: pa.Array) -> Floats:

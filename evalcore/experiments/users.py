@@ -41,8 +41,8 @@ class Users:
             first = np.full(everyone, np.nan)
             np.fmin.at(first, who, rows.time[exposures])
             self.exposed = first[self._order]
-            others = np.flatnonzero(~seen)
-            self._early = others[rows.time[others] < first[rows.user[others]]]
+            if not seen.all():
+                self._early = np.flatnonzero(rows.time < first[rows.user])
 
     def split(self, values: Floats) -> list[Floats]:
         """Return each variant's known values."""

@@ -11,7 +11,7 @@ from evalcore.experiments import states
 from evalcore.experiments.catalog import describe
 from evalcore.settings.experiment import load_experiment
 from tests.support.command import free_port
-from tests.support.experiments import LOWER, TONE, write_experiment
+from tests.support.experiments import HIGHER, LOWER, TONE, write_experiment
 from tests.support.prefect_server import wait_for
 from tests.support.site import serve
 
@@ -53,7 +53,8 @@ def quick_refresh(monkeypatch):
 
 
 def test_an_application_from_draft_to_winner(site, evalcore):
-    write_experiment(metrics=TONE["metrics"] | {"wait": LOWER | {"event": "latency"}})
+    logged = {"wait": LOWER | {"event": "latency"}, "stars": HIGHER | {"event": "feedback.rating"}}
+    write_experiment(metrics=TONE["metrics"] | logged)
     client = Client(site.url, site.token("application"))
     control = ("plain", {"temperature": 0.2}, False)
     assert {client.assign("tone", user) == control for user in range(1000, 1020)} == {True}
@@ -64,7 +65,9 @@ def test_an_application_from_draft_to_winner(site, evalcore):
         variant, config, _ = client.assign("tone", user)
         assert config == TONE["variants"][variant]["config"]
         config.clear()
-        client.log(user=user, latency=2)
+        event = client.log(user=user, input="Hello", output="Hi", latency=2)
+        if user < 20:
+            client.feedback(event=event, rating=4)
         assert client.record("tone", user, "satisfaction", user % 3 + (variant == "friendly"))
     assert client.flush(60)
 
@@ -74,7 +77,9 @@ def test_an_application_from_draft_to_winner(site, evalcore):
     assert not client.record("tone", 0, "satisfaction", 1)
     summary = evalcore("experiment", "analyze", "tone", "--json").json
     assert (summary["winner"], summary["split"]["users"], client.dropped) == ("friendly", 300, 0)
-    assert [each["mean"] for each in summary["metrics"][1]["variants"]] == [2, 2]
+    wait, stars = (metric["variants"] for metric in summary["metrics"][1:])
+    assert [each["mean"] for each in wait + stars] == [2, 2, 4, 4]
+    assert sum(each["n"] for each in stars) == 20
 
 
 def test_what_cannot_be_recorded_is_reported_and_never_raises(site, evalcore, monkeypatch):

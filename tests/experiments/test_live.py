@@ -194,11 +194,11 @@ def test_a_win_holds_while_the_evidence_dips_but_not_once_it_is_gone(store):
     start(store)
     take_part(store, range(300), friendly_wins)
     assert analysis(store)["results"][0]["significant"]
-    rate_again(-0.4)
+    rate_again(-0.25)
     dipped = analysis(store)
     assert (dipped["results"][0]["significant"], dipped["winner"]) == (False, "friendly")
     assert "at an earlier look" in dipped["reasons"][0]
-    rate_again(-0.6)
+    rate_again(-0.4)
     states.stop(store, "tone")
     assert analysis(store)["conclusion"] == "No difference was shown. Keep the control, plain."
 

@@ -19,7 +19,7 @@ UPKEEP_SECONDS = 30
 _PROTOBUF = "application/x-protobuf"
 
 
-async def _keep_up(request: Request, site: CurrentSite, later: BackgroundTasks) -> None:
+async def keep_up(request: Request, site: CurrentSite, later: BackgroundTasks) -> None:
     """Keep the journal short, and apply the retention, whether or not a monitor ever runs."""
     state, now = request.app.state, time.monotonic()
     state.upkeep_due = getattr(state, "upkeep_due", now + UPKEEP_SECONDS)
@@ -47,7 +47,7 @@ async def _unpacked_body(request: Request) -> bytes:
 
 
 Body = Annotated[bytes, Depends(_unpacked_body)]
-api = APIRouter(dependencies=[Depends(_keep_up)])
+api = APIRouter(dependencies=[Depends(keep_up)])
 
 
 def _records(body: bytes, content_type: str) -> list[Any]:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 from urllib.parse import quote
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from markupsafe import Markup
 
 from evalcore.client.assignment import Definition, user_id
@@ -17,9 +17,11 @@ from evalcore.reports.experiment_view import DECISIONS
 from evalcore.web.bodies import JsonBody
 from evalcore.web.failures import or_not_found
 from evalcore.web.pages import CurrentPager, page, redirect
+from evalcore.web.routes.events import keep_up
 from evalcore.web.site import CurrentSite, Feature, Site
 
 api, pages = APIRouter(), APIRouter()
+_WRITES = [Depends(keep_up)]
 
 
 def _find(site: Site, name: str) -> states.Record:
@@ -39,14 +41,14 @@ def list_definitions(site: CurrentSite) -> dict[str, Any]:
     return {"experiments": [describe(record) for record in records.values()]}
 
 
-@api.post("/experiments/events")
+@api.post("/experiments/events", dependencies=_WRITES)
 def take_events(site: CurrentSite, body: JsonBody) -> dict[str, Any]:
     if not isinstance(body, list):
         raise InputError("Send a JSON array of exposures and values.")
     return asdict(receive(site.store, body))
 
 
-@api.post("/experiments/{name}/assign")
+@api.post("/experiments/{name}/assign", dependencies=_WRITES)
 def assign(site: CurrentSite, name: str, body: JsonBody) -> dict[str, Any]:
     definition, user = Definition(describe(_find(site, name))), user_id(_fields(body).get("user"))
     assignment = definition.assign(user)
@@ -56,7 +58,7 @@ def assign(site: CurrentSite, name: str, body: JsonBody) -> dict[str, Any]:
     return assignment._asdict()
 
 
-@api.post("/experiments/{name}/record")
+@api.post("/experiments/{name}/record", dependencies=_WRITES)
 def record_value(site: CurrentSite, name: str, body: JsonBody) -> dict[str, Any]:
     _find(site, name)
     receipt = receive(site.store, [{"metric": None, **_fields(body), "experiment": name}])
