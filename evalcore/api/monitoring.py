@@ -1,4 +1,4 @@
-"""One call of a monitor. The order of its steps is written here, for plain calls and flows alike."""
+"""One call of a monitor. Its steps are ordered here, for plain calls and for flows alike."""
 
 import logging
 from collections.abc import Callable

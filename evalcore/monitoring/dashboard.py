@@ -26,6 +26,7 @@ RANGES = {
 }
 MOST_INCIDENTS = 500
 _USUAL_WINDOWS = 100
+_BOUNDS = {"scores": (0, 1), "ratings": (1, 5)}
 _TREND_STEPS, _TREND_Z, _TREND_CHANGE = 30, 2.6, 0.02
 
 
@@ -159,9 +160,9 @@ def _graph(
     usual = np.where(np.isnan(points["expected"]), np.median(value), points["expected"])
     rising_surprise = np.argsort(np.abs(value - usual), kind="stable")
     values[places[rising_surprise]] = value[rising_surprise]
-    # The band of a metric that has never been negative does not reach below zero.
-    np.fmin.at(low, places, points["low"].clip(0 if value.min() >= 0 else None))
-    np.fmax.at(high, places, points["high"])
+    least, most = _BOUNDS.get(metric.reads, (0 if value.min() >= 0 else -np.inf, np.inf))
+    np.fmin.at(low, places, points["low"].clip(min(least, value.min())))
+    np.fmax.at(high, places, points["high"].clip(max=max(most, value.max())))
     expected = None if np.isnan(points["expected"][-1]) else float(points["expected"][-1])
     summary = (float(value.min()), float(np.median(value)), float(value.max()))
     trend = _trend(points, steps, per_day, weighted=metric.aggregate in ("mean", "rate"))

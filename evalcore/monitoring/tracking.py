@@ -8,7 +8,7 @@ import numpy as np
 
 from evalcore.settings.monitor import LEVELS, MetricSettings
 from evalcore.stats.detectors.assessment import Assessment
-from evalcore.stats.detectors.series import Integers, Series
+from evalcore.stats.detectors.series import Integers, Series, Signal
 
 Kind = Literal["threshold", "outlier", "shift", "trend", "silence"]
 Ending = Literal["recovered", "settled", "lapsed"]
@@ -78,7 +78,7 @@ class Tracker:
             episode = self.ongoing
             alarms = self._alarms(series, seen, row) if raised[row] else []
             if episode:
-                self._continue(episode, alarms, series, row, float(seen.signal.noise[row]))
+                self._continue(episode, alarms, series, seen.signal, row)
             else:
                 fresh = (alarm for alarm in alarms if self._is_fresh(series, row, alarm.span))
                 if alarm := next((a for a in fresh if a.level > covered[row]), None):
@@ -88,7 +88,7 @@ class Tracker:
         return levels
 
     def lapse(self, last_value: int, now: int) -> None:
-        """End the incident of a series that has had no value for days, such as a retired model's."""
+        """End the incident of a series without a value for days, such as a retired model's."""
         due = last_value + max(round(_LAPSE_DAYS * self.per_day), _LAPSE_WINDOWS)
         if (episode := self.ongoing) and now > due:
             episode.resolved, episode.ending = due, "lapsed"
@@ -149,13 +149,11 @@ class Tracker:
         return min(candidates, key=lambda value: alarm.side * value)
 
     def _continue(
-        self, episode: Episode, alarms: list[Alarm], series: Series, row: int, noise: float
+        self, episode: Episode, alarms: list[Alarm], series: Series, signal: Signal, row: int
     ) -> None:
-        window, value = int(series.window[row]), float(series.value[row])
+        window = int(series.window[row])
         before = (episode.alarm, episode.kind)
-        recovery = _recovery(
-            episode, value, noise, float(series.count[row]), series.shape == "rate"
-        )
+        recovery = _recovery(episode, series, signal, row)
         # After a recovery, alarms over several windows still hold the bad ones for a while.
         alarms = [a for a in alarms if a.span == 1 or a.kind == "trend" or recovery <= 0]
         if alarms:
@@ -194,11 +192,17 @@ class Tracker:
             episode.kind = "trend"
 
 
-def _recovery(episode: Episode, value: float, noise: float, count: float, is_rate: bool) -> float:
+def _recovery(episode: Episode, series: Series, signal: Signal, row: int) -> float:
     """Return a window's evidence that the value is back to usual rather than still bad."""
+    value, count, noise = (float(each[row]) for each in (series.value, series.count, signal.noise))
     usual, bad = episode.usual, episode.bad
+    if noise > 0:
+        # Halfway down from a peak is no recovery: what counts is the least that would be bad.
+        edge = signal.high[row] if bad > usual else signal.low[row]
+        reach = max(abs(float(edge - signal.expected[row])), noise)
+        bad = min(max(bad, usual - reach), usual + reach)
     nearer = (abs(value - bad) - abs(value - usual)) or 1e-12
-    if is_rate:
+    if series.shape == "rate":
         middle = min(max((usual + bad) / 2, 0.1), 99.9)
         noise = max(math.sqrt(middle * (100 - middle) / count), noise if noise > 0 else 0)
     if not noise > 0:

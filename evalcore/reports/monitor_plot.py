@@ -58,14 +58,13 @@ def plot(graph: Graph, board: Dashboard, zone: tzinfo, width: int) -> Text:
 def value_range(graph: Graph) -> tuple[float, float]:
     """Return what a chart spans. A band or a threshold far off must not flatten the series."""
     lowest, highest = float(np.nanmin(graph.values)), float(np.nanmax(graph.values))
-    reach = max(highest - lowest, abs(highest) / 2, abs(lowest) / 2) or 1
-    edges = np.concatenate([graph.low, graph.high])
-    bands = [np.nanquantile(edges, share) for share in (0.1, 0.9) if not np.isnan(edges).all()]
+    reach = max(abs(highest), abs(lowest)) or 1
+    bands = [np.nanmedian(edge) for edge in (graph.low, graph.high) if not np.isnan(edge).all()]
     shown = [lowest, highest, *np.clip(bands, lowest - reach, highest + reach).tolist()]
     limits = graph.metric.thresholds.values()
-    shown += [limit for limit in limits if lowest - 2 * reach <= limit <= highest + 2 * reach]
+    shown += [limit for limit in limits if lowest - reach <= limit <= highest + reach]
     bottom, top = min(shown), max(shown)
-    return (bottom, top) if top > bottom else (bottom, top + reach)
+    return (bottom, top) if top > bottom else (min(bottom, 0), max(top, 0) or 1)
 
 
 def _marks(graph: Graph, board: Dashboard, repeat: int) -> list[tuple[str, str]]:

@@ -2,7 +2,8 @@
 
 Single measurements are bursty and heavy-tailed, so no distribution is assumed. The mean of the
 last 1, 4, 16 and 64 windows is compared with the range that such means had, both as measured and
-with the daily or weekly rhythm taken out.
+with the daily or weekly rhythm taken out. So is the median of the last 16, whose range no earlier
+outlier can have widened.
 """
 
 import numpy as np
@@ -17,7 +18,8 @@ from evalcore.stats.detectors.series import (
     trailing_sum,
 )
 
-SPANS = (1, 4, 16, 64)
+SCALES = (("mean", 1, 1), ("mean", 4, 1), ("mean", 16, 1), ("median", 16, 1.5), ("mean", 64, 1))
+"""A statistic, its number of windows and a factor on its margin: a median moves in jumps."""
 MARGIN = 0.15
 """How far beyond the range an alarm begins, as a share of that range."""
 YOUTH = 6
@@ -44,12 +46,13 @@ def detect_by_envelope(series: Series, side: int, sensitivity: float) -> Signal:
     # Until two days have passed, much of what a day brings may not have been seen yet.
     days = (series.window - series.window[0] + series.ordinal) / series.per_day
     unseen = np.clip(1 - days / 2, 0, 1)
-    for span in SPANS:
+    for statistic, span, factor in SCALES:
         moved = departure.rolling(span).mean().to_numpy()
         for offset, holds in views:
-            means = (value - offset).rolling(span).mean()
+            means = (value - offset).rolling(span).agg(statistic)
             low, high, share = _range(means, span, series.history)
-            margin = np.where(holds, (share + unseen) * (high - low) / sensitivity, np.nan)
+            share = factor * (share + unseen) / sensitivity
+            margin = np.where(holds, share * (high - low), np.nan)
             strength = _beyond(means.to_numpy(), low, high, margin)
             matters = np.sign(strength) * moved * np.sqrt(span) > least
             signal.raise_alarms(np.where(matters, strength, 0), span, moved, side)
@@ -87,9 +90,9 @@ def _least_change(series: Series, expected: Floats) -> Floats:
     least = LEAST_CHANGE * np.abs(expected)
     if series.shape != "total":
         return least
-    # A total varies by chance with the number of its events: four Poisson errors.
+    # A total varies by chance with the number of its events: five Poisson errors.
     each = np.hypot(series.value / series.count, series.spread)
-    return np.maximum(least, 4 * np.sqrt(np.maximum(np.abs(expected), each) * each))
+    return np.maximum(least, 5 * np.sqrt(np.maximum(np.abs(expected), each) * each))
 
 
 def _rhythms(

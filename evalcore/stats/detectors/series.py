@@ -93,7 +93,7 @@ class Signal:
     noise: Floats
     """The standard error of the window's value."""
     strength: Floats
-    """The departure from what was expected, signed, in units of the limit: 1 or more is an alarm."""
+    """The signed departure from what was expected, in units of the limit: 1 is an alarm."""
     span: Floats
     """The fewest windows, up to this one, that together show the departure; 0 if none do."""
     departure: Floats

@@ -74,6 +74,8 @@ def _missing_events(traffic: Series, gaps: Integers, lengths: Integers) -> list[
         expected = np.fmin(expected, _usual(traffic, empty + shift, 7 * traffic.day, 3))
     # On the first day there is no rhythm to go by, only the last few windows.
     lately = look_up(traffic.window, traffic.count, before[:, None] - np.arange(6), 0).min(axis=1)
+    # Traffic that had been ebbing away is more likely the first night than an outage.
+    lately[lately < np.repeat(traffic.typical_count()[gaps], lengths) / 2] = 0
     expected = np.fmin(expected, np.where(np.isnan(daily), lately, daily))
     return [np.cumsum(gap) for gap in np.split(expected, ends[:-1])]
 

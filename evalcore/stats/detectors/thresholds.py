@@ -2,13 +2,14 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from evalcore.stats.detectors.evidence import events_beyond, excess_score, mean_score
 from evalcore.stats.detectors.series import Floats, Series, trailing_sum
 
 SPANS = (1, 2, 4, 8)
-LIMIT_Z = 3.1
-"""One chance in 1,000 that a healthy service shows as much."""
+CHANCE = 0.001
+"""That a healthy service shows as much in one window."""
 _ABOUT_ONE = 1.5
 _PLENTY = 30
 
@@ -26,9 +27,12 @@ def breaches(
     if series.shape in ("total", "gauge"):
         return past.astype(np.int64)
     spans = as_it_stands.astype(np.int64)
+    # Short windows give a rate many more tries at a few unlucky errors.
+    tries = max(1, series.per_day / 24) if series.shape == "rate" else 1
+    limit_z = -ndtri(CHANCE / tries)
     if past.any():
         for span in SPANS:
-            proven = _score(series, threshold, side, expected, spread, span) >= LIMIT_Z
+            proven = _score(series, threshold, side, expected, spread, span) >= limit_z
             spans[past & proven & (spans == 0)] = span
     return spans
 
