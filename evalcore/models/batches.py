@@ -8,13 +8,13 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Row, insert, select, update
+from sqlalchemy import Row, Update, insert, select, update
 
 from evalcore.errors import IncompleteError
 from evalcore.models.batch_api import Batch, BatchApi, GoneError
 from evalcore.models.completions import read_completion
 from evalcore.models.faults import Fault, Rejection, classify
-from evalcore.models.meter import Spend
+from evalcore.models.meter import BudgetSpentError, Spend
 from evalcore.models.reply import Reply
 from evalcore.models.wire import parse_json
 from evalcore.store.cache import Cache
@@ -86,42 +86,59 @@ class BatchRunner:
         """Submit as many requests as the limits and the budget allow, and wait for them."""
         meter, reserved = self._gateway.meter, Spend()
         lines: dict[str, bytes] = {}
-        size = 0
+        size, booked = 0, False
         try:
             for key in keys[:MAX_REQUESTS]:
                 request = {"custom_id": key, "method": "POST", "url": self._api.path}
                 line = json.dumps(request | {"body": self._bodies[key]}).encode() + b"\n"
                 estimate = self._client.billing.estimate(self._bodies[key], batch=True)
-                if (lines and size + len(line) > MAX_BYTES) or (
-                    meter.capped and not meter.reserve(estimate)
-                ):
+                if (lines and size + len(line) > MAX_BYTES) or not self._reserve(estimate):
                     break
                 reserved += estimate if meter.capped else Spend()
                 lines[key] = line
                 size += len(line)
-            if lines:
-                self._wait_for(self._submit(lines))
-            else:
+            if not lines:
                 self._pause(1)  # Other batches hold what is left of the budget.
+                return
+            input_file = self._api.upload(b"".join(lines.values()))
+            with self._store.lock(f"batch:{input_file}"):
+                created = self._record(input_file, list(lines), reserved)
+                booked = True
+                batch_id = self._api.submit(input_file, created, maybe_submitted=False)
+                self._note_id(input_file, batch_id)
+            log.info(
+                "Submitted batch %s of %s requests. You may stop, and resume the run later.",
+                batch_id,
+                f"{len(lines):,}",
+            )
+            self._wait_for(input_file)
         finally:
-            meter.release(reserved)
+            meter.release(reserved, stays_booked=booked)
 
-    def _submit(self, lines: dict[str, bytes]) -> str:
-        input_file, now = self._api.upload(b"".join(lines.values())), datetime.now(UTC)
-        row = {"service": self._service, "run": self._run, "created": now, "collected": False}
-        with self._store.lock(f"batch:{input_file}"):
-            with self._store.write() as connection:
-                connection.execute(
-                    insert(batches).values(input_file=input_file, requests=list(lines), **row)
-                )
-            batch_id = self._api.submit(input_file, now, maybe_submitted=False)
-            self._update(input_file, provider_id=batch_id)
-        log.info(
-            "Submitted batch %s of %s requests. You may stop, and resume the run later.",
-            batch_id,
-            f"{len(lines):,}",
+    def _reserve(self, estimate: Spend) -> bool:
+        meter = self._gateway.meter
+        try:
+            return not meter.capped or meter.reserve(estimate)
+        except BudgetSpentError:
+            # Batches from before a restart hold the most that they may take, and give some back.
+            if any(batch.run == self._run for batch in self._open_batches()):
+                return False
+            raise
+
+    def _record(self, input_file: str, keys: list[str], reserved: Spend) -> datetime:
+        now = datetime.now(UTC)
+        row = insert(batches).values(
+            input_file=input_file,
+            service=self._service,
+            run=self._run,
+            created=now,
+            requests=keys,
+            receipt=self._gateway.meter.receipt(reserved),
+            collected=False,
         )
-        return input_file
+        with self._store.write() as connection:
+            connection.execute(row)
+        return now
 
     def _wait_for(self, input_file: str) -> None:
         pause = 0.2
@@ -157,16 +174,16 @@ class BatchRunner:
                 # Sooner than that, a wrong key or project is likelier than a deletion.
                 if datetime.now(UTC) - row.created < _RESULTS_KEPT_FOR:
                     raise
-                self._update(input_file, collected=True)
+                self._close(row)
             return True
 
     def _resubmit(self, row: Row[Any]) -> None:
         """Finish a submission that a crash or a refusal cut short."""
         if datetime.now(UTC) - row.created > _RESULTS_KEPT_FOR:
-            self._update(row.input_file, collected=True)
+            self._close(row)
             return
         batch_id = self._api.submit(row.input_file, row.created, maybe_submitted=True)
-        self._update(row.input_file, provider_id=batch_id)
+        self._note_id(row.input_file, batch_id)
 
     def _collect(self, row: Row[Any], batch: Batch) -> None:
         answered: dict[str, bytes] = {}
@@ -197,7 +214,7 @@ class BatchRunner:
                     answered[key] = completion.reply.encode().encode()
         self._cache.put(answered)
         self._gateway.meter.add(spent)
-        self._update(row.input_file, collected=True)
+        self._close(row)
         if self._bodies.keys().isdisjoint(row.requests):
             return
         if fatal:
@@ -224,8 +241,18 @@ class BatchRunner:
             raise classify(self._service, response["status_code"], {}, body, parameters=sent)
         return response.get("body")
 
-    def _update(self, input_file: str, **values: Any) -> None:
+    def _note_id(self, input_file: str, batch_id: str) -> None:
         with self._store.write() as connection:
-            connection.execute(
-                update(batches).where(batches.c.input_file == input_file).values(**values)
-            )
+            connection.execute(_changing(input_file).values(provider_id=batch_id))
+
+    def _close(self, row: Row[Any]) -> None:
+        meter = self._gateway.meter
+        meter.sync()  # What it cost is saved before what it held is given back.
+        with self._store.write() as connection:
+            connection.execute(_changing(row.input_file).values(collected=True))
+            meter.refund(row.receipt, connection)
+        meter.sync()
+
+
+def _changing(input_file: str) -> Update:
+    return update(batches).where(batches.c.input_file == input_file)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
-from sqlalchemy import Executable
+from sqlalchemy import Connection, Executable
 
 from evalcore.errors import IncompleteError, InputError
 from evalcore.settings.budget import Budget
@@ -144,10 +144,22 @@ class Meter:
                 return False
             raise BudgetSpentError(f"The next call would pass the {broken}. Raise it to go on.")
 
-    def release(self, estimate: Spend) -> None:
+    def release(self, estimate: Spend, *, stays_booked: bool = False) -> None:
         with self._lock:
             self._reserved += -estimate
-            self._book(-estimate)
+            if not stays_booked:
+                self._book(-estimate)
+
+    def receipt(self, reserved: Spend) -> dict[str, Any]:
+        """Return what lets any process `refund` a reservation that outlives this one."""
+        keys = [account.key() for account in self._accounts if account.key]
+        return {"accounts": keys, "reserved": asdict(reserved)}
+
+    def refund(self, receipt: dict[str, Any], connection: Connection) -> None:
+        for key in receipt["accounts"]:
+            connection.execute(
+                self._add_up, asdict(-Spend(**receipt["reserved"])) | {"account": key}
+            )
 
     def add(self, actual: Spend) -> None:
         with self._lock:

@@ -24,26 +24,28 @@ _BATCHES_AT_ONCE = 10
 
 def overlap(job: Job) -> int:
     if job.options.early_stop or (
-        isinstance(job.suite.target, RecordedTarget) and not _batched(job)
+        isinstance(job.suite.target, RecordedTarget) and not is_batched(job)
     ):
         return 2
     concurrency = job.suite.target.concurrency if isinstance(job.suite.target, Limits) else None
-    return _BATCHES_AT_ONCE if _batched(job) else _OVERLAP + (concurrency or 0) // _MOST_ASKED_ROWS
+    return (
+        _BATCHES_AT_ONCE if is_batched(job) else _OVERLAP + (concurrency or 0) // _MOST_ASKED_ROWS
+    )
 
 
 def cuts(job: Job) -> str:
     """Name the way of cutting. A run can be resumed only by one that cuts alike."""
-    return "shuffled" if job.options.early_stop else "batches" if _batched(job) else "plain"
+    return "shuffled" if job.options.early_stop else "batches" if is_batched(job) else "plain"
 
 
-def _batched(job: Job) -> bool:
+def is_batched(job: Job) -> bool:
     endpoints = (job.suite.target, job.suite.judge or job.project.settings.judge)
     return any(isinstance(endpoint, Endpoint) and endpoint.batch for endpoint in endpoints)
 
 
 def sample_chunks(job: Job, location: str, samples: int) -> Iterator[pa.Table]:
     """Yield the first `samples` of a snapshot in chunks."""
-    if job.options.early_stop and _batched(job):
+    if job.options.early_stop and is_batched(job):
         raise InputError(
             "--early-stop looks at answers as they come, but `batch: true` can take a day for each "
             "look. Use one of the two."
@@ -52,7 +54,7 @@ def sample_chunks(job: Job, location: str, samples: int) -> Iterator[pa.Table]:
         return _shuffled(files.read_parquet(location).slice(0, samples))
     most = _MOST_RECORDED_ROWS if isinstance(job.suite.target, RecordedTarget) else _MOST_ASKED_ROWS
     rows = min(most, max(_FEWEST_ROWS, -(-samples * job.suite.repeats // _OVERLAP)))
-    rows = _BATCH_ROWS if _batched(job) else rows
+    rows = _BATCH_ROWS if is_batched(job) else rows
     return _in_order(location, samples, max(1, rows // job.suite.repeats))
 
 

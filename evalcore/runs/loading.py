@@ -2,7 +2,8 @@
 
 import logging
 
-from evalcore.runs.chunking import cuts, overlap
+from evalcore.errors import InputError
+from evalcore.runs.chunking import cuts, is_batched, overlap
 from evalcore.runs.job import Chunk, Job, Plan
 from evalcore.runs.journal import count_answers
 from evalcore.runs.manifest import Manifest, Source
@@ -31,6 +32,8 @@ def load(job: Job) -> Plan:
     warn_of_trained(store, requests.chunks())
     if session.cluster is None:
         session.check()
+    elif is_batched(job):
+        raise InputError("With `batch: true` the provider does the work. Leave out --dask.")
 
     asked = digests or (requests.dataset.version, requests.samples, key)
     resume_key = content_key(job.suite.name, asked, job.suite.repeats, cuts(job))
@@ -62,7 +65,8 @@ def load(job: Job) -> Plan:
         )
         if session.target.caller and progress.kept:
             session.target.caller.proven = True
-    return Plan(run.id, chunks, session.cluster.seats(session) if session.cluster else overlap(job))
+    at_once = session.cluster.seats(session) if session.cluster else overlap(job)
+    return Plan(run.id, chunks, at_once)
 
 
 def _claim(session: Session, key: str, resume_key: str) -> tuple[Run, bool]:

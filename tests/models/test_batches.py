@@ -1,17 +1,22 @@
 import json
 import subprocess
+import sys
 import threading
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from sqlalchemy import update
 
 import evalcore
 from evalcore.models import batches
+from evalcore.models.meter import BudgetSpentError, Meter, Spend
+from evalcore.settings.project import find_project
 from evalcore.store.schema.runs import runs
 from tests.support.batch_api import BatchService, answered
 from tests.support.command import EVALCORE
 from tests.support.endpoint import DROP, completion
+from tests.support.prefect_server import wait_for
 from tests.support.suites import model, write_suite
 
 EXPIRED = {"response": None, "error": {"code": "batch_expired", "message": "Not executed in time"}}
@@ -126,6 +131,25 @@ def test_a_failed_or_cancelled_batch_is_incomplete_and_resumes(service, suite, s
     assert f"ended as {status}" in run.summary["stopped"]
     service.outcome = working
     assert (evalcore.evaluate(suite).verdict, sizes(service)) == ("passed", [10, 10 - done])
+
+
+def test_a_waiting_batch_holds_the_daily_budget_until_it_is_collected(endpoint, service, store):
+    Path("evalcore.yaml").write_text("daily_budget: 600\n")
+    target = model(endpoint, batch=True, params={"max_tokens": 50})
+    suite = write_suite(target, 10)
+    service.held = True
+    nightly = f"import evalcore; evalcore.evaluate({suite!r}, trigger='schedule')"
+    with subprocess.Popen([sys.executable, "-c", nightly]) as process:
+        wait_for(lambda: service.submitted, 120)
+        process.kill()
+    with pytest.raises(BudgetSpentError):
+        Meter.unattended(find_project(), store).reserve(Spend(1, 101))
+
+    service.held = False
+    assert evalcore.evaluate(suite, trigger="schedule").summary["spend"]["tokens"] == 150
+    daily = Meter.unattended(find_project(), store)
+    assert daily.reserve(Spend(1, 450))
+    assert not daily.reserve(Spend(1, 1))
 
 
 def test_a_budget_limits_what_is_submitted(endpoint, service):

@@ -127,3 +127,10 @@ def test_heavy_packages_stay_off_the_quick_paths(endpoint):
     run = imported("run", write_suite(model(endpoint), 10))
     assert "openai" in run
     assert not run & {"prefect", "scipy", "torch", "alembic", "fastapi"}
+
+
+def test_a_cluster_needs_a_shared_store(evalcore, endpoint):
+    outcome = evalcore("run", write_suite(model(endpoint), 3), "--dask", "tcp://127.0.0.1:1")
+    assert outcome.status == 2
+    assert "EVALCORE_STORE to an s3:// URL" in outcome.stderr
+    assert not endpoint.received

@@ -33,5 +33,6 @@ batches = Table(
     Column("created", UtcTime, nullable=False),
     Column("provider_id", Text),
     Column("requests", JSON, nullable=False),
+    Column("receipt", JSON, nullable=False),  # For the budget that it holds until it is collected.
     Column("collected", Boolean, nullable=False),
 )
