@@ -44,6 +44,9 @@ def pass_mark_advice(scorer: Document) -> str:
             "pass and five that they fail."
         )
     mark = numbers.number(fit["mark"])
+    if fit["mark"] == scorer["threshold"]:
+        share = numbers.percent(fit["agreement"])
+        return f"Keep the pass mark {mark}. It fits best: cross-validated, on {share} of answers."
     figures = (
         f"The pass mark that fits best is {mark}: cross-validated, it gives people's verdict on "
         f"{numbers.percent(fit['agreement'])} of answers, and {present} on "

@@ -213,9 +213,11 @@ def _whole_run(match: Match, scorer: ScorerDescription, people: Opinions) -> dic
             f"a random draw, with hardly any left out. There are {len(labels)} so far."
         )
         return {"human_equivalent": None, "refusal": refusal}
+    # The same method without the scorer, so that the two widths show what the scorer adds.
+    unaided = corrected_mean(np.zeros_like(scores), labelled, labels, label_variance=people.noise)
     figures = asdict(estimate) | {
         "answers": len(scores),
         "scorer_alone": as_json(mean_interval(scores)),
-        "ratings_alone": as_json(mean_interval(labels)),
+        "ratings_alone": as_json(unaided),
     }
     return {"human_equivalent": figures, "refusal": None}

@@ -96,13 +96,15 @@ def item_from_sample(sample: Mapping[str, Any], *, masked: bool) -> Item:
 
 def topic_mark(topic: str) -> str:
     """Return how a category or tag stands in the `topics` column."""
-    return f"|{plain_key(topic)}|"
+    return f"|{plain_key(topic)}|".replace("\0", "")
 
 
 def add_items(connection: Connection, review: Review, items: Sequence[Item], first: int) -> None:
     """Store items at the positions from `first` on."""
     rows = []
     for position, item in enumerate(items, first):
+        if "\0" in item.key + (item.user or ""):  # PostgreSQL cannot store it.
+            raise InputError(f"The id or user of sample {item.key!r:.120} holds a NUL character.")
         content = item.content
         topics = filter(None, [content.category, *content.tags]) if content else ()
         rows.append(

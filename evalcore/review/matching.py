@@ -75,21 +75,23 @@ def match_items(store: Store, review: Review, run: Run) -> Match:
     with store.read() as connection:
         query = query.where(items.review == review.id, items.position > 0).order_by(items.position)
         listed = connection.execute(query).all()
+    positions, keys, samples, digests = zip(*listed, strict=True) if listed else [()] * 4
     results = Side.of(run)
-    samples = pa.array([item.sample for item in listed], results.ids.type)
-    candidates = np.flatnonzero(np.asarray(pc.is_in(results.ids, samples)) & results.replied)
+    named = np.asarray(pc.is_in(results.ids, pa.array(samples, results.ids.type)))
+    candidates = np.flatnonzero(named & results.replied)
+    repeats = np.nan_to_num(results.numbers("repeat")[candidates]).astype(np.intp).tolist()
+    their_keys = map(item_key, results.ids.take(candidates).to_pylist(), repeats)
+    by_key = dict(zip(their_keys, candidates.tolist(), strict=True))
+    rows = np.array([by_key.get(key, -1) for key in keys], dtype=np.intp)
     # A run's own items need no proof, and reading the answers' text is the slow part.
-    compare = review.source.run != run.id and any(item.answer_digest for item in listed)
-    answers = results.rows(candidates, ["id", "repeat", *(["output"] if compare else [])])
-    by_key = {item_key(each["id"], each["repeat"] or 0): row for row, each in answers.items()}
-    rows = []
-    for _, key, _, digest in listed:
-        row = by_key.get(key, -1)
-        differs = row >= 0 and compare and digest and digest != digest_of(answers[row]["output"])
-        rows.append(-1 if differs else row)
-    if max(rows, default=-1) < 0:
+    if review.source.run != run.id and any(digests):
+        answers = results.rows(rows[rows >= 0], ["output"])
+        for item, (row, digest) in enumerate(zip(rows.tolist(), digests, strict=True)):
+            if row >= 0 and digest and digest != digest_of(answers[row]["output"]):
+                rows[item] = -1
+    if not (rows >= 0).any():
         raise InputError(
             f"Run {run.id} has none of the answers in review '{review.name}'. To try other scorers "
             "on the reviewed answers, use `evalcore rescore`."
         )
-    return Match(review, run, results, np.array([item[0] for item in listed]), np.array(rows))
+    return Match(review, run, results, np.array(positions), rows)

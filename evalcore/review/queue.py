@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
 from evalcore.errors import InputError
 from evalcore.review.items import topic_mark
 from evalcore.review.raters import Rater
-from evalcore.review.ratings import checked_score, recount, write_ratings
+from evalcore.review.ratings import VISIT, checked_score, recount, write_ratings
 from evalcore.review.reviews import Review, lock_review
 from evalcore.store.schema.reviews import ratings, review_items, review_visits
 from evalcore.store.store import Store
@@ -119,7 +119,7 @@ def _set_state(
     change = {"state": state, "updated": now, "opened": opened}
     unfinished = _visits.state != "done"
     connection.execute(
-        new.on_conflict_do_update(["review", "item", "rater"], set_=change, where=unfinished)
+        new.on_conflict_do_update(index_elements=VISIT, set_=change, where=unfinished)
     )
 
 

@@ -19,7 +19,7 @@ from evalcore.store.schema.reviews import ratings, review_items, review_visits
 from evalcore.store.store import Store
 
 MAX_COMMENT = 10_000
-_VISIT = ["review", "item", "rater"]
+VISIT = ["review", "item", "rater"]
 
 
 def checked_score(criterion: Criterion, score: float) -> int:
@@ -47,7 +47,9 @@ def write_ratings(
     if scores:
         new = store.insert(ratings).values(review=review.id)
         connection.execute(
-            new.on_conflict_do_update([*_VISIT, "criterion"], set_={"score": new.excluded.score}),
+            new.on_conflict_do_update(
+                index_elements=[*VISIT, "criterion"], set_={"score": new.excluded.score}
+            ),
             [
                 {"item": item, "rater": rater, "criterion": criterion, "score": score}
                 for (item, rater, criterion), score in sorted(scores.items())
@@ -58,7 +60,7 @@ def write_ratings(
             review=review.id, state="open", updated=datetime.now(UTC)
         )
         connection.execute(
-            new.on_conflict_do_update(_VISIT, set_={"comment": new.excluded.comment}),
+            new.on_conflict_do_update(index_elements=VISIT, set_={"comment": new.excluded.comment}),
             [
                 {"item": item, "rater": rater, "comment": comment or None}
                 for (item, rater), comment in comments.items()
@@ -84,11 +86,11 @@ def recount(
     if only:
         states = states.where(given.item == only[0], given.rater == only[1])
         counting = counting.where(items.position == only[0])
-    new = store.insert(review_visits).from_select([*_VISIT, "state", "updated"], states)
+    new = store.insert(review_visits).from_select([*VISIT, "state", "updated"], states)
     changes = {"state": new.excluded.state, "updated": new.excluded.updated}
     # Unless it is the rater's own doing, a skipped item stays skipped until it is finished.
     changed = None if only else (visits.state == "done") != (new.excluded.state == "done")
-    connection.execute(new.on_conflict_do_update(_VISIT, set_=changes, where=changed))
+    connection.execute(new.on_conflict_do_update(index_elements=VISIT, set_=changes, where=changed))
     connection.execute(counting.values(finished=finishers.scalar_subquery()))
 
 

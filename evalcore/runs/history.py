@@ -16,7 +16,7 @@ from evalcore.store.store import Store
 TREND_RUNS = 30
 FLAKY_RUNS = 10
 FLAKY_SHOWN = 20
-_PAGE = 100
+_PAGE = 40
 
 
 def trend(store: Store, run: Run) -> list[Run]:

@@ -29,36 +29,40 @@ def fit_pass_mark(
 ) -> PassMark | None:
     """Return the best mark, cross-validated with rows of one unit kept in one fold.
 
+    Among equally good marks, the nearest to the present one wins.
     None if the scores do not vary, or people passed or failed fewer rows than there are folds.
     """
     _, units = np.unique(units, return_inverse=True)
     if min(passes.sum(), (~passes).sum(), units.max(initial=0) + 1) < FOLDS or not np.ptp(scores):
         return None
-    order = np.argsort(scores, kind="stable")
-    scores, passes, units = scores[order], passes[order], units[order]
+    marks = _candidates(scores, present)
+    reached = np.searchsorted(marks, scores, side="right")
+    nearest_first = np.argsort(np.abs(marks - present), kind="stable")
     generator = np.random.default_rng(seed)
     hits = np.zeros(len(scores))
     for _ in range(_ROUNDS):
         folds = generator.permutation(units.max() + 1)[units] % FOLDS
-        for held in (folds == fold for fold in range(FOLDS)):
-            mark = _best_mark(scores[~held], passes[~held], present)
-            hits[held] += (scores[held] >= mark) == passes[held]
+        worth = _worth(folds, reached, passes, len(marks))[:, nearest_first]
+        fitted_without = marks[nearest_first[(worth.sum(axis=0) - worth).argmax(axis=1)]]
+        hits += (scores >= fitted_without[folds]) == passes
     hits /= _ROUNDS
     present_hits = (scores >= present) == passes
     gains = hits - present_hits
     clearly_better = bool(gains.mean() > gains.std(ddof=1) / np.sqrt(len(gains)))
-    mark = _best_mark(scores, passes, present)
+    mark = float(marks[nearest_first[worth.sum(axis=0).argmax()]])
     return PassMark(mark, float(hits.mean()), float(present_hits.mean()), clearly_better)
 
 
-def _best_mark(scores: NDArray[np.float64], passes: NDArray[np.bool_], present: float) -> float:
-    """Try the present mark and one in each gap of the sorted scores. Ties go to the nearest."""
+def _candidates(scores: NDArray[np.float64], present: float) -> NDArray[np.float64]:
+    """Return the present mark and one in each gap between scores, ascending."""
+    distinct = np.unique(scores)
     # Rounded before they are tried, so that the mark which users copy is the one that was judged.
-    marks = np.append(
-        np.unique(((scores[1:] + scores[:-1]) / 2)[np.diff(scores) > 0].round(3)), present
-    )
-    failed = np.searchsorted(scores, marks)
-    wrongly_failed = np.append(0, passes.cumsum())[failed]
-    gains = failed - 2 * wrongly_failed
-    best = marks[gains == gains.max()]
-    return float(best[np.abs(best - present).argmin()])
+    return np.unique(np.append(((distinct[1:] + distinct[:-1]) / 2).round(3), present))
+
+
+def _worth(
+    folds: NDArray[np.intp], reached: NDArray[np.intp], passes: NDArray[np.bool_], marks: int
+) -> NDArray[np.float64]:
+    """Return, by fold and mark, the rows that it rightly fails less those it wrongly fails."""
+    steps = np.bincount(folds * (marks + 1) + reached, 1 - 2.0 * passes, FOLDS * (marks + 1))
+    return steps.reshape(FOLDS, marks + 1).cumsum(axis=1)[:, :marks]

@@ -1,5 +1,6 @@
 """The web application, really served on loopback."""
 
+import html
 import re
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -21,11 +22,14 @@ class RunningSite:
         self._tokens = {}
 
     def token(self, role, name="test"):
+        from evalcore.review.raters import save_rater
         from evalcore.web.tokens import create_token
 
         if (role, name) not in self._tokens:
             with Store.open(self.project) as store:
-                self._tokens[role, name] = create_token(store, role, name)
+                if role == "rater":
+                    save_rater(store, name)
+                self._tokens[role, name] = create_token(store, role, name, replace=True)
         return self._tokens[role, name]
 
     def link(self, role, name="test"):
@@ -73,3 +77,26 @@ def site(request, tmp_path):
         request.getfixturevalue("any_store")
     with serve(tmp_path) as running:
         yield running
+
+
+def text_of(reply):
+    """Return a page's words, without its markup."""
+    assert reply.status_code == 200, reply.text
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", reply.text)).split())
+
+
+def crawl(client, start="/"):
+    """Follow one link of each kind from `start`, and return the pages by address."""
+    found, kinds, waiting = {}, set(), [start]
+    while waiting:
+        address = waiting.pop()
+        kind = re.sub(r"\d{8}-\d{6}-\w{6}|\d+", "", address)
+        if kind not in kinds:
+            kinds.add(kind)
+            reply = client.get(address)
+            assert reply.status_code == 200, (address, reply.text)
+            if "text/html" in reply.headers["content-type"]:
+                found[address] = reply.text
+                links = re.findall(r'(?:href|src)="(/[^"#]*)', reply.text)
+                waiting += map(html.unescape, links)
+    return found

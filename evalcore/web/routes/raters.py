@@ -23,13 +23,12 @@ class RaterForm(BaseModel):
 
 @pages.get("/raters")
 def show_raters(request: Request, site: CurrentSite, pager: CurrentPager) -> Response:
+    tokens = list_tokens(site.store)
     return page(
         request,
         "reviews/raters.html",
         raters=pager.fetch(list_raters(site.store)),
-        issued={
-            each.name: each.created for each in list_tokens(site.store) if each.role == "rater"
-        },
+        issued={each.name: each.created for each in tokens if each.role == "rater"},
         pager=pager,
     )
 

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from evalcore.reports import charts
 from evalcore.runs.baselines import list_pins
 from evalcore.runs.overview import Standing, read_suite_files, standings
-from evalcore.runs.records import list_runs
+from evalcore.runs.records import find_run, list_runs
 from evalcore.settings.schedule import next_firing
 from evalcore.web.pages import CurrentPager, page
 from evalcore.web.runs import run_rows
@@ -44,14 +44,15 @@ def show_suite(request: Request, site: CurrentSite, name: str, pager: CurrentPag
     found = standings(site.store, read_suite_files(site.project), only=name)
     if not found:
         raise HTTPException(404, f"There is no suite '{name}'.")
-    suite = found[0]
+    suite, pin = found[0], list_pins(site.store).get(name)
     schedule = suite.settings and suite.settings.schedule
     runs = list_runs(site.store, suite=name, limit=pager.limit, offset=pager.offset)
     return page(
         request,
         "runs/suite.html",
         suite=suite,
-        pin=list_pins(site.store).get(name),
+        baseline=pin and find_run(site.store, pin.runs[0]),
+        pinned=len(pin.runs) if pin else 0,
         next_run=next_firing(schedule, site.project.zone, datetime.now(UTC)) if schedule else None,
         trends=list(_trends(site, suite)) if pager.number == 1 else [],
         rows=run_rows(site.store, runs),

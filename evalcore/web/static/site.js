@@ -20,8 +20,6 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
-document.querySelector(".topbar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
-
 // A button with `data-copy` copies the field before it. Over plain HTTP it can only select it.
 document.addEventListener("click", async ({ target }) => {
   if (!target.matches("[data-copy]")) return;

@@ -1,2 +1,0 @@
-from tests.support.browser import chromium, open_page  # noqa: F401
-from tests.support.site import site  # noqa: F401
