@@ -78,7 +78,8 @@ class Origin:
         return f"{self.name}{sheet}, {unit or 'row'} {line}"
 
     def error(self, line: int, cause: str) -> InputError:
-        return InputError(f"{self.place(line)}: {cause.removesuffix('.')}.")
+        end = "" if cause.endswith((".", "?")) else "."
+        return InputError(f"{self.place(line)}: {cause}{end}")
 
     def set_aside(self, line: int, cause: str) -> BrokenRow:
         """Return the record of a broken row, or raise unless reading is lenient."""
