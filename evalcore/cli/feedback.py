@@ -97,7 +97,7 @@ def erase(user: str, as_json: bool) -> None:
         counts = asdict(erase_user(store, project, user.strip()))
     if as_json:
         print_json(counts)
-    elif any(counts.values()):
+    elif counts["feedback"] or counts["events"] or counts["review_items"]:
         erased = (f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items())
         click.echo(f"Erased: {', '.join(erased)}.")
     else:

@@ -51,10 +51,9 @@ def erase_user(store: Store, project: Project, user: str) -> Erased:
         # Someone else's feedback on one of these answers holds a copy of this user's question.
         on_requests = _find(store, column.event.in_(listed(store, requests)))
         _erase_feedback(store, project, on_requests, erased)
-    if erased != Erased():
-        # Cache keys are hashes, so one user's entries cannot be told from the others'.
-        erased.cache_entries = Cache(store).forget_production()
-        store.shrink()  # Until then, deleted text lingers in the database's free pages.
+    # Cache keys are hashes, so one user's entries cannot be told from the others'.
+    erased.cache_entries = Cache(store).forget_production()
+    store.shrink()  # Until then, deleted text lingers in the database's free pages.
     return erased
 
 

@@ -62,7 +62,7 @@ def listed(store: Store, values: list[str]) -> Select[Any]:
 def _new_rows(store: Store, connection: Connection, rows: pa.Table, tally: Stored) -> pa.Table:
     ids = rows["id"].to_pylist()
     stored = select(column.id, column.digest).where(column.id.in_(listed(store, ids)))
-    known: dict[str, int] = dict(iter(connection.execute(stored).tuples()))
+    known: dict[str, int] = dict(connection.execute(stored).all())
     erased: set[str] = set()
     if connection.scalar(select(feedback_erased).limit(1)):
         keys = {erasure_key(name): name for name in ids}

@@ -1,11 +1,12 @@
 """A feedback report as HTML, as Markdown for a Prefect artifact, and as a notification."""
 
+from datetime import datetime
 from typing import Any
 
 from markupsafe import Markup
 
 from evalcore.feedback.archive import save_report
-from evalcore.feedback.periods import Period
+from evalcore.feedback.periods import DAY, Period
 from evalcore.feedback.summary import summarize
 from evalcore.notify.outbox import Message
 from evalcore.reports import feedback_view as view
@@ -71,7 +72,9 @@ def weekly_message(project: Project, period: Period, summary: view.Summary) -> M
     ]
     link = web_link(project, f"/feedback/reports/{period.name}") or summary["report"]
     body = "\n".join(filter(None, lines))
-    return Message(f"feedback-week:{period.name}", view.title(summary), body, link)
+    # A look at a week that is not over must not stand in for its final message.
+    as_of = min(datetime.now(project.zone).date(), period.last + DAY)
+    return Message(f"feedback-week:{period.name}:{as_of}", view.title(summary), body, link)
 
 
 def export_sentence(export: dict[str, Any]) -> str:

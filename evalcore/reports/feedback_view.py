@@ -140,5 +140,12 @@ def daily_charts(summary: Summary) -> Markup:
         write=percent,
         zone=zone,
     )
-    labels, totals = [f"{at:%b %d}" for at in times], [day["total"] for day in days]
-    return satisfaction + charts.bars(labels, totals, title="Feedback by day", write=count)
+    totals = [day["total"] for day in days]
+    return satisfaction + charts.time_series(
+        times,
+        {"Feedback": totals},
+        title="Feedback by day",
+        value_range=(0, max(5, *totals) * 1.1),
+        write=count,
+        zone=zone,
+    )

@@ -23,10 +23,9 @@ _FOLDER = "trained"
 _IDS_NAMED = 5
 
 
-def fingerprints(masked_questions: Sequence[str]) -> Hashes:
-    """Case, width, spacing and punctuation make no difference."""
-    normal = [normalize(question) or question for question in masked_questions]
-    return hash_texts(pa.array(normal, pa.string()))
+def fingerprints(questions: Sequence[str]) -> Hashes:
+    """The questions are masked, and then normalised."""
+    return hash_texts(pa.array(questions, pa.string()))
 
 
 def _recorded(store: Store) -> dict[str, Hashes]:
@@ -56,7 +55,8 @@ def warn_of_trained(store: Store, samples: Iterable[pa.Table]) -> None:
     parts = []
     for table in samples:
         ids += table["id"].to_pylist()
-        parts.append(fingerprints([mask(text or "") for text in table["input"].to_pylist()]))
+        inputs = table["input"].fill_null("").to_pylist()
+        parts.append(fingerprints([normalize(mask(text)) for text in inputs]))
     asked = np.concatenate(parts)
     hits = {day: np.isin(asked, known) for day, known in recorded.items()}
     if found := [ids[row] for row in np.flatnonzero(np.any(list(hits.values()), axis=0))]:

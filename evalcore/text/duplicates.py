@@ -66,11 +66,14 @@ class QuestionIndex:
 
     def find(self, questions: Sequence[str]) -> Rows:
         """Return, for each question, the position of an equal or near one in the index, or -1."""
+        return self.find_normalized([normalize(question) for question in questions])
+
+    def find_normalized(self, questions: list[str]) -> Rows:
         found = np.full(len(questions), -1)
         if not self._first:
             return found
         for start in range(0, len(questions), _CHUNK_TEXTS):
-            texts = [normalize(text) for text in questions[start : start + _CHUNK_TEXTS]]
+            texts = questions[start : start + _CHUNK_TEXTS]
             exact = np.array([self._first.get(text, -1) for text in texts])
             signatures = _sign(texts)
             places = [
@@ -109,11 +112,12 @@ class QuestionIndex:
         usable = (candidates >= 0) & (np.diff(candidates, prepend=-1) != 0)
         usable &= self._signatures.numbers[candidates] == signatures.numbers[:, None]
         rows, others = np.nonzero(usable)[0], candidates[usable]
-        agreement = (signatures.hashes[rows] == self._signatures.hashes[others]).sum(axis=1)
+        same = signatures.hashes.take(rows, 0) == self._signatures.hashes.take(others, 0)
+        agreement = np.einsum("ij->i", same.view(np.int8))  # Several times quicker than sum.
         likely = np.flatnonzero(agreement >= _LEAST_AGREEMENT)
-        likely = likely[np.lexsort((-agreement[likely], rows[likely]))]
+        likely = likely[np.argsort(rows[likely] * 2 * _HASHES - agreement[likely], kind="stable")]
         rows, others = rows[likely], self._distinct[others[likely]]
-        place = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        place = np.arange(len(rows)) - np.searchsorted(rows, np.arange(len(texts)))[rows]
         found = np.full(len(texts), -1)
         for attempt in range(_MOST_CANDIDATES):
             pick = np.flatnonzero((place == attempt) & (found[rows] < 0))

@@ -77,7 +77,7 @@ _PRAISE = {
     ),
 }
 _UNSAID = _pattern(
-    r"(?:not|never|fail(?:s|ed)_to)_(?:even_)?(?:mention|say|cover|include|list|address)\w*",
+    r"(?:not|never|fail\w+_to)_(?:even_)?(?:mention|say|cover|include|list|address)\w*",
     "(?:没有?|未)(?:提|说(?!错|清|明白)|讲(?!错|清|明白)|列|写(?!错|清)|告诉|介绍|回?答完|涉及)",
 )
 _DENIAL = re.compile(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from evalcore.events.hashing import Hashes, hash_texts, mix
 from evalcore.feedback.suites import project_suites
 from evalcore.feedback.training.job import Export, Stage, tables_in
-from evalcore.feedback.training.leaks import evaluation_index
+from evalcore.feedback.training.leaks import bare, evaluation_index
 from evalcore.feedback.training.screening import Screen, folded
 from evalcore.feedback.training.selecting import SCHEMA, TEXTS, doubted_location
 from evalcore.runs.trained import fingerprints
@@ -20,6 +20,7 @@ from evalcore.store import files
 from evalcore.store.store import Store
 from evalcore.tables.batch import mask_of
 from evalcore.text.duplicates import QuestionIndex
+from evalcore.text.normalize import normalize
 
 Mask = NDArray[np.bool_]
 CLEANED = SCHEMA.append(pa.field("fingerprint", pa.uint64()))
@@ -47,9 +48,14 @@ def _answer_keys(answers: pa.Array) -> Hashes:
     )
 
 
-def _question_keys(questions: pa.Array) -> Hashes:
-    encoded = questions.fill_null("").dictionary_encode()
-    return fingerprints(encoded.dictionary.to_pylist())[encoded.indices.to_numpy()]
+class _Questions:
+    """A column's distinct questions, normalised, and which of them each row has."""
+
+    def __init__(self, questions: pa.Array) -> None:
+        encoded = questions.fill_null("").dictionary_encode()
+        self.texts = list(map(normalize, encoded.dictionary.to_pylist()))
+        self.of_row = encoded.indices.to_numpy()
+        self.keys = fingerprints(self.texts)[self.of_row]
 
 
 def _among(keys: Hashes, ordered: Hashes) -> Mask:
@@ -81,7 +87,7 @@ class _Cleaner:
                 for name in ("question", "answer", "better")
             )
             answers = _answer_keys(answer)
-            keys = (mix(_question_keys(question)) ^ answers)[answers != _answer_keys(better)]
+            keys = (mix(_Questions(question).keys) ^ answers)[answers != _answer_keys(better)]
             doubted[table["why"][0].as_py()].append(keys)
         self._corrected, self._rejected = (
             np.sort(np.concatenate([np.empty(0, np.uint64), *parts])) for parts in doubted.values()
@@ -93,17 +99,18 @@ class _Cleaner:
             hide = self._screen.masked_chats if name == "messages" else self._screen.masked
             columns[name] = hide(columns[name])
         chosen, rejected = columns["chosen"], columns["rejected"]
-        questions = _question_keys(columns["question"])
-        examples = mix(questions) ^ _answer_keys(chosen)
-        needed = [columns["question"], chosen, *([rejected] if self._pairs else [])]
+        questions = _Questions(columns["question"])
+        examples = mix(questions.keys) ^ _answer_keys(chosen)
+        wordless = np.array([not text for text in questions.texts])[questions.of_row]
+        lacking = pc.or_(chosen.is_null(), pc.and_(rejected.is_null(), self._pairs))
         praised = mask_of(pc.equal(columns["source"], "positive"))
         faults = {
-            "no_text": np.any([mask_of(each.is_null()) for each in needed], axis=0),
+            "no_text": wordless | mask_of(lacking),
             "unchanged": self._pairs & mask_of(pc.equal(chosen, rejected)),
             "corrected": _among(examples, self._corrected),
             "rejected": praised & _among(examples, self._rejected),
             "unsafe": self._screen.unsafe(chosen),
-            "in_evaluation": self._leaks(columns["question"], columns["messages"]),
+            "in_evaluation": self._leaks(questions, columns["messages"]),
         }
         keep = np.ones(len(table), bool)
         for reason, rows in faults.items():
@@ -112,16 +119,15 @@ class _Cleaner:
         if self._pairs:
             examples = mix(examples) ^ _answer_keys(rejected)
         self._merge_duplicates(examples, keep)
-        return pa.table(columns | {"fingerprint": questions}, CLEANED).filter(keep)
+        return pa.table(columns | {"fingerprint": questions.keys}, CLEANED).filter(keep)
 
-    def _leaks(self, questions: pa.Array, chats: pa.Array) -> Mask:
+    def _leaks(self, questions: _Questions, chats: pa.Array) -> Mask:
         """A model learns from every turn of a chat, so the earlier questions count too."""
-        encoded = questions.fill_null("").dictionary_encode()
-        found = self._evaluated.find(encoded.dictionary.to_pylist()) >= 0
-        leaks: Mask = found[encoded.indices.to_numpy()]
+        leaks: Mask = self._evaluated.find_normalized(bare(questions.texts))[questions.of_row] >= 0
         rows = np.flatnonzero(mask_of(chats.is_valid()))
         turns = [_earlier_questions(chat) for chat in chats.drop_null().to_pylist()]
-        earlier = self._evaluated.find([text for texts in turns for text in texts]) >= 0
+        said = [normalize(text) for texts in turns for text in texts]
+        earlier = self._evaluated.find_normalized(bare(said)) >= 0
         leaks[np.repeat(rows, [len(texts) for texts in turns])[earlier]] = True
         return leaks
 
