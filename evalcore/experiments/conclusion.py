@@ -127,7 +127,8 @@ class Judge:
             if measured.metric.guardrail or own.outcome == "worse":
                 reasons.append(self._describe(own))
         if self._culprits:
-            reasons.append(f"Ruled out for harming a guardrail: {listed(self._culprits)}.")
+            guards = listed(list(dict.fromkeys(r.metric for r in self._guards if r.harmed)))
+            reasons.append(f"Ruled out for harming {guards}: {listed(self._culprits)}.")
         return Conclusion("ship", f"Ship {winner}.", reasons, winner)
 
     def _harmed(self) -> Conclusion:

@@ -49,8 +49,8 @@ def analyze_stored(store: Store, record: Record) -> dict[str, Any]:
     )
     summary["notes"] += _silent_metrics(record.design, rows)
     if kept.refused:
-        cause = kept.refusal.rstrip(".")
-        summary["notes"].append(f"Refused on arrival: {kept.refused:,}, last because {cause}.")
+        cause = kept.refusal + "." * (kept.refusal[-1] != "?")
+        summary["notes"].append(f"Items refused: {kept.refused:,}, the latest because {cause}")
     summary |= {
         "state": record.state,
         "started": iso_time(record.started),

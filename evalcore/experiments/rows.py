@@ -154,8 +154,8 @@ def _positions(batch: Batch, field: str, labels: Sequence[str], what: str) -> ND
     positions = []
     for index, text in enumerate(texts):
         if text is not None and label_key(text) not in known:
-            cause = f"the experiment has no {what} '{text[:100]}'. {suggest(text[:100], labels)}"
-            raise batch.error(pc.index(encoded.indices, index).as_py(), cause.removesuffix("."))
+            cause = f"the experiment has no {what} {text[:100]!r}. {suggest(text[:100], labels)}"
+            raise batch.error(pc.index(encoded.indices, index).as_py(), cause)
         positions.append(NO_VARIANT if text is None else known[label_key(text)])
     lookup = np.array([*positions, NO_VARIANT], np.int16)
     found: NDArray[np.int16] = lookup[encoded.indices.fill_null(len(positions)).to_numpy()]

@@ -1,7 +1,7 @@
 """An experiment's summary arranged for showing, alike in the terminal, HTML and Markdown."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from math import floor, log10
 from typing import Any
 
@@ -84,9 +84,11 @@ class MetricView:
             "guardrail" if metric["guardrail"] else None,
             f"{metric['better']} is better",
             metric["unit"] and f"in {metric['unit']}",
-            removed is not None
-            and f"adjusting for {metric['covariate']} removed {removed:z.0%} of the variance",
         ]
+        if removed is not None:
+            parts.append(
+                f"adjusting for {metric['covariate']} removed {removed:z.0%} of the variance"
+            )
         return ", ".join(filter(None, parts))
 
     def value(self, value: float | None) -> str:
@@ -102,6 +104,13 @@ class MetricView:
         if self._is_rate:
             return f"{100 * value:+z.2f} pp"
         return "+" * (value > 0) + self.value(value)
+
+    def tick(self, value: float | None) -> str:
+        """Write a difference on an axis, without trailing zeros."""
+        scale, unit = (100, " pp") if self._is_rate else (1, "")
+        if not value:
+            return "0"
+        return "+" * (value > 0) + numbers.number(round(scale * value, 12)) + unit
 
     def spread_table(self) -> tuple[list[str], list[list[str]]]:
         """Return headers and a row for each variant. Only the first column is not a number."""
@@ -192,6 +201,10 @@ def reach(lines: list[Line]) -> float:
 
 def metric_views(summary: Summary) -> list[MetricView]:
     return [MetricView(summary, metric) for metric in summary["metrics"]]
+
+
+def short_date(time: str, zone: tzinfo) -> str:
+    return f"{datetime.fromisoformat(time).astimezone(zone):%b %d}"
 
 
 def split_sentence(summary: Summary) -> str:

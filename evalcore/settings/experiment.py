@@ -24,6 +24,7 @@ from evalcore.settings.base import Name, Settings
 from evalcore.settings.loading import load_settings
 from evalcore.tables.cells import text_of
 from evalcore.tables.header import name_key
+from evalcore.text.tokens import fold
 
 MAX_VARIANTS = 256
 MAX_METRICS = 50
@@ -235,7 +236,7 @@ def label_key(label: str) -> str:
     try:
         return repr(float(label))
     except ValueError:
-        return "".join(label.casefold().split())
+        return "".join(fold(label).split())
 
 
 def _refuse_lookalikes(labels: list[str], what: str) -> None:

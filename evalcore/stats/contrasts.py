@@ -74,7 +74,8 @@ class Contrasts:
 def against(control: int, others: Sequence[int], groups: int) -> Floats:
     """Return the weights that subtract one group from each of some others."""
     identity = np.eye(groups)
-    return identity[list(others)] - identity[control]
+    weights: Floats = identity[list(others)] - identity[control]
+    return weights
 
 
 @np.errstate(all="ignore")
@@ -141,7 +142,8 @@ def _unseen_variance(moments: Moments, n: Floats) -> Floats:
     highest = np.fmax.reduce(moments.highest, axis=-1, keepdims=True)
     step = highest - np.fmin.reduce(moments.lowest, axis=-1, keepdims=True)
     step = np.where(step > _ROUNDING * np.abs(highest), step, np.abs(highest))
-    return np.where(step > 0, step, 1.0) ** 2 / n
+    variance: Floats = np.where(step > 0, step, 1.0) ** 2 / n
+    return variance
 
 
 def _fieller(

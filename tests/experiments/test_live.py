@@ -103,7 +103,7 @@ def test_only_what_happened_while_it_ran_counts(store):
         == ["tone was not running at that time"] * 2
     )
     assert causes(store, value | {"timestamp": before_pause}) == []
-    assert not any("Refused" in note for note in analysis(store)["notes"])
+    assert not any("refused" in note for note in analysis(store)["notes"])
 
 
 def test_bad_values_are_refused_one_by_one_and_reported(any_store):
@@ -125,7 +125,7 @@ def test_bad_values_are_refused_one_by_one_and_reported(any_store):
         assert words in cause
     summary = analysis(any_store)
     assert [v["n"] for v in summary["metrics"][1]["variants"] if v["variant"] == variant] == [1]
-    assert "Refused on arrival: 8, last because the user was never assigned" in summary["notes"][-1]
+    assert "Items refused: 8, the latest because the user was never" in summary["notes"][-1]
 
 
 def test_an_exposure_must_agree_with_the_hash_and_a_resent_item_counts_once(store):

@@ -39,6 +39,7 @@ SAVED = {
     "a title and blank rows": "Results of March,,,,\n\n" + CLEAN.replace("\nu4", "\n,,,,\nu4"),
     "other headers": CLEAN.replace("user,variant,date,y,paid", " User ID ,Group,Date,Y,PAID"),
     "other case and spaces": CLEAN.replace("u4,warm", "u4 , Warm ").replace("u5,w", " u5,W"),
+    "full-width letters": CLEAN.replace("u4,warm", "u4,ｗａｒｍ"),
     "TRUE and FALSE": CLEAN.replace(",0\n", ",FALSE\n").replace(",1\n", ",TRUE\n"),
     "yes and no": CLEAN.replace(",0\n", ",no\n").replace(",1\n", ",是\n"),
     "N/A": CLEAN.replace(",,", ",N/A,"),
