@@ -126,10 +126,22 @@ class Judge:
             own = next(result for result in measured.results if result.variant == winner)
             if measured.metric.guardrail or own.outcome == "worse":
                 reasons.append(self._describe(own))
+            if measured.metric.guardrail:
+                reasons += self._worse_levels(measured, names.index(winner))
         if self._culprits:
             guards = listed(list(dict.fromkeys(r.metric for r in self._guards if r.harmed)))
             reasons.append(f"Ruled out for harming {guards}: {listed(self._culprits)}.")
         return Conclusion("ship", f"Ship {winner}.", reasons, winner)
+
+    def _worse_levels(self, guard: Measured, cell: int) -> list[str]:
+        """A main effect rests on many more users than one combination, so it shows harm sooner."""
+        levels = self._experiment.cells[cell].levels
+        return [
+            f"Mind that on average over the other factors, {factor}={level} worsens {guard.name}."
+            for term in guard.terms()
+            for factor, level in term["levels"].items()
+            if len(term["levels"]) == 1 and term["outcome"] == "worse" and levels[factor] == level
+        ]
 
     def _harmed(self) -> Conclusion:
         advice, reasons = f"Keep the control, {self._control}.", list(self._harms)

@@ -55,6 +55,14 @@ def test_the_runner_up_ships_if_the_leader_strains_a_guardrail(wait, reason):
     assert reason in " ".join(summary["reasons"])
 
 
+def test_a_winning_combination_comes_with_what_its_levels_do_to_a_guardrail():
+    cells = {f"t={t},n={n}": both(4 + n, 4 + 0.15 * n) for t in range(5) for n in range(2)}
+    factors = {"t": list(range(5)), "n": [0, 1]}
+    summary = summary_of(table_of(**cells), factors=factors, metrics=GUARDED)
+    assert summary["winner"] == "t=0,n=1"
+    assert summary["reasons"][-1].endswith("n=1 worsens wait.")
+
+
 def test_a_guardrail_without_values_holds_the_winner_back():
     summary = summary_of(table_of(a=both(4, np.nan), b=both(5, np.nan)), metrics=GUARDED)
     assert summary["winner"] is None
