@@ -1,9 +1,10 @@
 """Time and memory of the feedback commands on a million rows.
 
-python benchmarks/feedback_scale.py [--rows N] [--mix usual|praised] [--format jsonl|csv]
+python benchmarks/feedback_scale.py [--rows N] [--mix usual|praised|linked] [--format jsonl|csv]
 
 Every question and answer is distinct, half are Chinese, the times are in random order and no row
 has an id. With `--mix praised`, every row is fit for training, which is the most an export can do.
+With `--mix linked`, each row only names a logged event, which has a system prompt and a context.
 """
 
 import argparse
@@ -15,14 +16,21 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from itertools import count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import yaml
 
+from evalcore.events.intake import receive
+from evalcore.events.upkeep import compact
+from evalcore.settings.project import find_project
+from evalcore.store.store import Store
+
 MIXES = {
     "usual": {"positive": 60, "negative": 15, "neutral": 10, "correction": 10, "suggestion": 5},
     "praised": {"positive": 1},
+    "linked": {"positive": 1},
 }
 COLUMNS = ["type", "user_id", "question", "answer", "rating", "comment", "corrected_answer", "ts"]
 EVALUATED = 2000
@@ -45,11 +53,11 @@ def _question(chance: random.Random, number: int) -> str:
     return f"What should I do about my {_text(chance, False, 8)}?"
 
 
-def make_rows(count: int, mix: str) -> Iterator[dict[str, object]]:
+def make_rows(amount: int, mix: str) -> Iterator[dict[str, object]]:
     chance, now = random.Random(1), int(time.time())
     labelled = yaml.safe_load(Path(__file__).with_name("complaints.yaml").read_bytes())
     comments = [text for texts in labelled["development"].values() for text in texts]
-    kinds = chance.choices(list(MIXES[mix]), list(MIXES[mix].values()), k=count)
+    kinds = chance.choices(list(MIXES[mix]), list(MIXES[mix].values()), k=amount)
     for number, kind in enumerate(kinds):
         question, answer = _question(chance, number), _text(chance, number % 2 == 1, 30)
         if number % 50 == 0:
@@ -67,6 +75,22 @@ def make_rows(count: int, mix: str) -> Iterator[dict[str, object]]:
         }
 
 
+def log_events(folder: Path, rows: Iterator[dict[str, object]]) -> Iterator[dict[str, object]]:
+    """Store each row's texts as an event, and yield feedback that names it."""
+    project, now, number = find_project(folder), int(time.time()), count()
+    extra = {"system": "Answer as the shop's assistant. " * 10, "context": "The policy. " * 30}
+    with Store.open(project) as store:
+        while part := list(islice(rows, 10_000)):
+            events = [
+                {name: row[name] for name in ("user_id", "question", "answer")}
+                | {"id": f"e{(at := next(number))}", "ts": now - 86_400 * 30 + at, **extra}
+                for row in part
+            ]
+            receive(store, events, project.zone)
+            yield from ({"event": e["id"], "rating": 5, "ts": e["ts"]} for e in events)
+        compact(store)
+
+
 def write_project(folder: Path, rows: int, mix: str, suffix: str) -> Path:
     (folder / "suites").mkdir()
     (folder / "evalcore.yaml").write_text("feedback: {use_models: false}\n")
@@ -76,13 +100,14 @@ def write_project(folder: Path, rows: int, mix: str, suffix: str) -> Path:
     samples = (json.dumps({"input": _question(chance, n)}) + "\n" for n in range(EVALUATED))
     (folder / "golden.jsonl").write_text("".join(samples))
     path = folder / f"feedback.{suffix}"
+    made = log_events(folder, make_rows(rows, mix)) if mix == "linked" else make_rows(rows, mix)
     with path.open("w", encoding="utf-8", newline="") as file:
         if suffix == "csv":
-            writer = csv.DictWriter(file, COLUMNS)
+            writer = csv.DictWriter(file, [*COLUMNS, "event"])
             writer.writeheader()
-            writer.writerows(make_rows(rows, mix))
+            writer.writerows(made)
         else:
-            file.writelines(json.dumps(r, ensure_ascii=False) + "\n" for r in make_rows(rows, mix))
+            file.writelines(json.dumps(r, ensure_ascii=False) + "\n" for r in made)
     return path
 
 
@@ -98,9 +123,10 @@ def measure(folder: Path, *arguments: str) -> None:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"feedback {arguments[0]} failed.")
+    cpu = usage.ru_utime + usage.ru_stime
     print(
         f"{' '.join(arguments[:3]):32} {time.perf_counter() - began:6.1f} s wall "
-        f"{usage.ru_utime + usage.ru_stime:6.1f} s CPU {usage.ru_maxrss / 1000:5.0f} MB  {said[:70]}",
+        f"{cpu:6.1f} s CPU {usage.ru_maxrss / 1000:5.0f} MB  {said[:70]}",
         flush=True,
     )
 

@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Row, delete, select
+from sqlalchemy import ColumnElement, delete, select
 
 from evalcore.events import upkeep
 from evalcore.events.kinds import holds_requests
 from evalcore.feedback.archive import remove_reports_quoting
+from evalcore.feedback.cursors import rewind_cursors
 from evalcore.feedback.golden import remove_golden, sample_id
 from evalcore.feedback.identity import erasure_key
 from evalcore.feedback.inbox import INBOX_LOCK
 from evalcore.feedback.linking import link_late_events
-from evalcore.feedback.records import column
+from evalcore.feedback.records import StoredRow, column
 from evalcore.feedback.storing import INTAKE_LOCK, listed
 from evalcore.feedback.training.job import EXPORT_LOCK, TRAINING_FOLDER
 from evalcore.review import erasure as reviews
@@ -57,13 +57,13 @@ def erase_user(store: Store, project: Project, user: str) -> Erased:
     return erased
 
 
-def _find(store: Store, condition: Any) -> Sequence[Row[Any]]:
+def _find(store: Store, condition: ColumnElement[bool]) -> Sequence[StoredRow]:
     with store.read() as connection:
         return connection.execute(select(column.id, column.golden).where(condition)).all()
 
 
 def _erase_feedback(
-    store: Store, project: Project, rows: Sequence[Row[Any]], erased: Erased
+    store: Store, project: Project, rows: Sequence[StoredRow], erased: Erased
 ) -> None:
     """The rows go last, since they are what leads to the rest."""
     if not rows:
@@ -83,4 +83,5 @@ def _erase_feedback(
     with store.lock(INTAKE_LOCK), store.write() as connection:
         connection.execute(store.insert(feedback_erased).on_conflict_do_nothing(), keys)
         connection.execute(delete(feedback).where(column.id.in_(listed(store, ids))))
+    rewind_cursors(store)
     erased.feedback += len(ids)

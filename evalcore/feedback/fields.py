@@ -10,7 +10,7 @@ from evalcore.datasets.chats import read_inputs
 from evalcore.datasets.fields import TAG_SEPARATORS
 from evalcore.events.journal import MAX_ID_LENGTH
 from evalcore.events.kinds import REQUEST_FIELDS
-from evalcore.feedback.records import HIGH_RATING, LOW_RATING, SEPARATOR
+from evalcore.feedback.records import FIRST_DAY, HIGH_RATING, LAST_DAY, LOW_RATING, SEPARATOR
 from evalcore.settings.feedback import TYPES
 from evalcore.tables.batch import Batch, rows_where
 from evalcore.tables.convert import parse_each, to_lists
@@ -154,4 +154,7 @@ def validate(read: Batch) -> Batch:
     for name in ("id", "event", "user", "conversation"):
         too_long = pc.greater(pc.utf8_length(columns[name]), MAX_ID_LENGTH)
         batch.reject(rows_where(too_long), f"`{name}` is over {MAX_ID_LENGTH} characters long")
+    year = pc.year(columns["timestamp"])
+    astray = pc.or_(pc.less(year, FIRST_DAY.year), pc.greater(year, LAST_DAY.year))
+    batch.reject(rows_where(astray), f"its time is not between {FIRST_DAY} and {LAST_DAY}")
     return replace(batch, columns=columns).without_broken()

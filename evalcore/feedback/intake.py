@@ -14,6 +14,7 @@ from evalcore.events.intake import MAX_BATCH_EVENTS, Receipt, Rejection
 from evalcore.feedback.fields import FIELDS, validate
 from evalcore.feedback.handlers import enrol_handlers
 from evalcore.feedback.identity import Identities
+from evalcore.feedback.linking import LINKED_AT_ONCE
 from evalcore.feedback.storing import REUSED_ID, Stored, store_rows
 from evalcore.settings.project import Project
 from evalcore.store.store import Store
@@ -64,10 +65,12 @@ def _store_all(
 ) -> None:
     enrol_handlers(store, project)
     held: list[pa.Table] = []
-    for table in tables:
-        held.append(table)
-        size = sum(each.nbytes for each in held)
-        if sum(map(len, held)) >= _ROWS_PER_COMMIT or size >= _BYTES_PER_COMMIT:
+    parts = (t.slice(at, LINKED_AT_ONCE) for t in tables for at in range(0, len(t), LINKED_AT_ONCE))
+    for part in parts:
+        held.append(part)
+        rows, size = sum(map(len, held)), sum(each.nbytes for each in held)
+        linked = rows - sum(each["event"].null_count for each in held)
+        if rows >= _ROWS_PER_COMMIT or size >= _BYTES_PER_COMMIT or linked >= LINKED_AT_ONCE:
             store_rows(store, pa.concat_tables(held), outcome.stored)
             held = []
     if held:

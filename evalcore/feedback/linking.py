@@ -18,7 +18,8 @@ from evalcore.tables.batch import ReadOptions
 from evalcore.tables.reader import read_table
 from evalcore.tables.times import TIME
 
-_AT_ONCE = 20_000
+LINKED_AT_ONCE = 10_000
+"""An event can be far larger than the feedback that names it."""
 _EVENT_FIELDS = {name: FIELDS[name] for name in ("id", *COPIED_FROM_EVENTS) if name in FIELDS}
 _STORED_AS = {name: "user_id" if name == "user" else name for name in COPIED_FROM_EVENTS}
 _KEPT_OF_AN_EVENT = ("id", "user", "conversation", "input", "output", "system", "context")
@@ -76,8 +77,8 @@ def link_late_events(store: Store, *conditions: ColumnElement[bool]) -> None:
     with store.lock("feedback links"):
         with store.read() as connection:
             numbers = connection.scalars(select(column.number).where(UNLINKED, *conditions)).all()
-        for start in range(0, len(numbers), _AT_ONCE):
-            query = waiting.where(column.number.in_(numbers[start : start + _AT_ONCE]))
+        for start in range(0, len(numbers), LINKED_AT_ONCE):
+            query = waiting.where(column.number.in_(numbers[start : start + LINKED_AT_ONCE]))
             with store.read() as connection:
                 stored = [row._asdict() for row in connection.execute(query)]
             _link(store, pa.Table.from_pylist(stored, schema))

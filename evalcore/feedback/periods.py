@@ -8,10 +8,9 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import ColumnElement
 
 from evalcore.errors import InputError
-from evalcore.feedback.records import Filter
+from evalcore.feedback.records import FIRST_DAY, LAST_DAY, Filter
 
 DAY, WEEK = timedelta(days=1), timedelta(days=7)
-_EARLIEST, _LATEST = date(1970, 1, 1), date(2099, 12, 31)
 
 
 def midnight(day: date, zone: ZoneInfo) -> datetime:
@@ -19,8 +18,8 @@ def midnight(day: date, zone: ZoneInfo) -> datetime:
 
 
 def _checked(day: date) -> date:
-    if not _EARLIEST <= day <= _LATEST:
-        raise InputError(f"{day} is not between {_EARLIEST} and {_LATEST}.")
+    if not FIRST_DAY <= day <= LAST_DAY:
+        raise InputError(f"{day} is not between {FIRST_DAY} and {LAST_DAY}.")
     return day
 
 
@@ -28,8 +27,9 @@ def days_filter(
     first: date | None, last: date | None, zone: ZoneInfo, **values: Sequence[str]
 ) -> Filter:
     """Return a filter whose days, where they are given, both count."""
-    start = first and midnight(_checked(first), zone)
-    return Filter(**values, start=start, end=last and midnight(_checked(last) + DAY, zone))
+    start = midnight(_checked(first), zone) if first else None
+    end = midnight(_checked(last) + DAY, zone) if last else None
+    return Filter(**values, start=start, end=end)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Row, and_, func, literal, literal_column, or_, select, true
@@ -17,7 +17,9 @@ SEPARATOR = "\x1f"
 """Joins the items of a stored list."""
 LOW_RATING, HIGH_RATING = 2, 4
 LONG_COMMENT = 50
+FIRST_DAY, LAST_DAY = date(1970, 1, 1), date(2099, 12, 31)
 
+StoredRow = Row[*tuple[Any, ...]]
 column = feedback.c
 UNHAPPY = (func.coalesce(column.rating, HIGH_RATING) <= LOW_RATING) | (
     (column.type == "negative") & column.rating.is_(None)
@@ -70,7 +72,7 @@ class Feedback:
     reason: str | None
 
     @classmethod
-    def of(cls, row: Row[Any]) -> "Feedback":
+    def of(cls, row: StoredRow) -> "Feedback":
         stored = row._asdict()
         derived = {
             "timestamp": from_micros(row.time),

@@ -133,9 +133,12 @@ def daily_charts(summary: Summary) -> Markup:
     rates = [rate_interval(day["satisfied"], day["opinions"]) for day in days]
     satisfaction = charts.time_series(
         times,
-        {"Satisfaction": [rate and rate.mean for rate in rates]},
+        {"Satisfaction": [rate.mean if rate else None for rate in rates]},
         title="Satisfaction by day",
-        band=([rate and rate.low for rate in rates], [rate and rate.high for rate in rates]),
+        band=(
+            [rate.low if rate else None for rate in rates],
+            [rate.high if rate else None for rate in rates],
+        ),
         value_range=(0, 1),
         write=percent,
         zone=zone,

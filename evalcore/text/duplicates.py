@@ -93,7 +93,7 @@ class QuestionIndex:
             candidates = self._beside([rank[own] for rank in ranks], (-2, -1, 1, 2))
             candidates[candidates >= own[:, None]] = -1
             texts = [self.texts[row] for row in self._distinct[own]]
-            signatures = _Signatures(*(part[own] for part in self._signatures))
+            signatures = _Signatures(self._signatures.hashes[own], self._signatures.numbers[own])
             found[self._distinct[own]] = self._nearest(texts, signatures, candidates)
         return found
 

@@ -73,6 +73,7 @@ def test_importing_twice_adds_nothing(any_store):
         ({"question": "Q?", "answer": "A."}, "needs a `type`"),
         ({"type": "positive", "question": "Q?"}, "no `answer`"),
         (item(timestamp="soon"), "not a time"),
+        (item(timestamp="0001-01-01T00:00:00Z"), "not between 1970"),
         (item(id="x" * 501), "over 500 characters"),
     ],
 )

@@ -4,11 +4,10 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Row, bindparam, func, select, update
+from sqlalchemy import ColumnElement, bindparam, func, select, update
 
 from evalcore.errors import EvalcoreError
 from evalcore.feedback.analysis.grouping import group_by_meaning, group_by_wording
@@ -19,6 +18,7 @@ from evalcore.feedback.records import (
     IS_CORRECTION,
     SEPARATOR,
     UNHAPPY,
+    StoredRow,
     column,
     in_state,
     items_of,
@@ -58,7 +58,7 @@ class Comment:
     topic: str | None
 
     @classmethod
-    def of(cls, row: Row[Any], method: str) -> "Comment":
+    def of(cls, row: StoredRow, method: str) -> "Comment":
         # Masked before it is cut, since half a number would no longer be recognised.
         text, question = (mask(each or "")[:LONGEST_TEXT] for each in (row.comment, row.question))
         known = row.classed_by == method

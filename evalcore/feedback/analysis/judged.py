@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from evalcore.feedback.analysis.phrases import CLASSES
-from evalcore.models.completions import storable
+from evalcore.models.reply import storable
 from evalcore.scorers.judge.asking import Asker, Form, Question
 from evalcore.scorers.judge.material import DATA_ONLY
 from evalcore.scorers.scorer import Score

@@ -81,8 +81,8 @@ _UNSAID = _pattern(
     "(?:没有?|未)(?:提|说(?!错|清|明白)|讲(?!错|清|明白)|列|写(?!错|清)|告诉|介绍|回?答完|涉及)",
 )
 _DENIAL = re.compile(
-    r"(?<![a-z])(?:not(?! only)|no(?! need)|never|nothing|none|neither|nor|without|hardly|barely|zero"
-    r"|cannot|far from|less than|lacks?|lacking)(?![a-z])"
+    r"(?<![a-z])(?:not(?! only)|no(?! need)|never|nothing|none|neither|nor|without"
+    r"|hardly|barely|zero|cannot|far from|less than|lacks?|lacking)(?![a-z])"
     r"|不(?![仅但过错少管断停])|没(?!想到)|并非|毫无|[无未欠]|缺乏"
 )
 # The shop's faults and the application's are not the answer's.

@@ -51,15 +51,17 @@ class Screen:
         self.hide = partial(mask, keep=public_contacts(suites))
         policies = [safety.policy for safety in safety_settings(suites)] or [{}]
         off: dict[str, list[str]] = {name: [] for name in DEFAULT_POLICY}
-        replaced = {name: [] for name in off if all(name in policy for policy in policies)}
+        replaced = {name: off[name] for name in off if all(name in policy for policy in policies)}
         self._built_in = Policy(replaced)
         distinct = {json.dumps(policy): policy for policy in policies if any(policy.values())}
         self._own = [Policy(off | policy) for policy in distinct.values()]
 
     def masked(self, texts: pa.Array) -> pa.Array:
-        suspect = pc.match_substring_regex(folded(texts), PERSONAL_DATA_HINT).fill_null(False)
-        hidden = _each_distinct(texts.filter(suspect), self.hide, pa.string())
-        return pc.replace_with_mask(texts, suspect, hidden)
+        encoded = texts.dictionary_encode()  # A system prompt stands in every row.
+        distinct = encoded.dictionary
+        suspect = pc.match_substring_regex(folded(distinct), PERSONAL_DATA_HINT)
+        hidden = pa.array(map(self.hide, distinct.filter(suspect).to_pylist()), pa.string())
+        return pc.replace_with_mask(distinct, suspect, hidden).take(encoded.indices)
 
     def masked_chats(self, chats: pa.Array) -> pa.Array:
         """In JSON an escape such as `\\n` would hide the start of a number, so it is decoded."""
