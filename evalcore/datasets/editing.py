@@ -110,8 +110,7 @@ class Draft:
             data, after = self._try()
         self._verify(kept, after)
         path = to or self._source.path
-        if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
-            raise InputError(f"{path} is read-only.")
+        _check_writable(path)
         if to is None and _stamp(path) != self._stamp:
             raise InputError(f"{path} was changed by another program meanwhile. Try again.")
         if self.on_save:
@@ -125,6 +124,7 @@ class Draft:
 
     def rehearse(self) -> None:
         """Raise now if the file cannot be rewritten."""
+        _check_writable(self._source.path)
         self._verify(list(self.rows.values()), self._try()[1])
 
     def _row(self, sample_id: str) -> int:
@@ -201,6 +201,12 @@ class Draft:
 def _standard(samples: pa.Table, rows: list[int]) -> pa.Table:
     # Which spelling of a label is the commonest may rightly change with any row.
     return samples.select(SCHEMA.names).drop_columns(list(LABELS)).take(pa.array(rows, pa.int64()))
+
+
+def _check_writable(path: Path) -> None:
+    """Replacing a file needs no right to write to it, so the system would not object."""
+    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+        raise InputError(f"{path} is read-only.")
 
 
 def _stamp(path: Path) -> tuple[int, int, int] | None:

@@ -30,6 +30,8 @@ def export_samples(samples: pa.Table, path: Path) -> None:
     others = map(name_key, samples.column_names[len(SCHEMA) :])
     keep_all = not known_keys({}).isdisjoint(others)
     unused = {name for name in SCHEMA.names if not (keep_all or given(samples, name))}
+    if given(samples, "messages"):  # A chat without text, such as a picture, is an input too.
+        unused.discard("input")
     spoken = pc.coalesce(samples["input"], samples["output"]).combine_chunks()
     if detect_languages(spoken) == samples["language"].combine_chunks():
         unused.add("language")

@@ -94,20 +94,25 @@ def _sniff(line: str) -> str | None:
 
 
 def _parse(origin: Origin, block: bytes, line: int, final: bool) -> tuple[Batch, int]:
+    if not final and _matches(block, origin, '^(?:CELL[SEP])* *"(?:[^"]|"")*$'):
+        block = b""  # Its first row goes on in the next block: parsing it again would be in vain.
     batch, used = _parse_regular(origin, block, line) or _parse_any(origin, block, line, final)
     if b"'" in block:
         batch.columns = {name: unguard(column) for name, column in batch.columns.items()}
     return without_furniture(batch), used
 
 
+def _matches(block: bytes, origin: Origin, pattern: str) -> bool:
+    pattern = pattern.replace("CELL", '(?:"(?:[^"]|"")*"|[^"SEP\r\n]*)')
+    pattern = pattern.replace("SEP", f"\\x{ord(origin.delimiter or ','):02x}")
+    return bool(pc.match_substring_regex(pa.scalar(block), pattern).as_py())
+
+
 def _parse_regular(origin: Origin, block: bytes, line: int) -> tuple[Batch, int] | None:
     """Parse a flawless block with Arrow, which is many times quicker but cannot name a line."""
     if b'"' in block:
         block = _before_open_quote(block)
-        delimiter = f"\\x{ord(origin.delimiter or ','):02x}"
-        cell = f'(?:"(?:[^"]|"")*"|[^"{delimiter}\r\n]*)'
-        flawless = f"^(?:{cell}[{delimiter}\r\n])*$"
-        if not pc.match_substring_regex(pa.scalar(block), flawless).as_py():
+        if not _matches(block, origin, "^(?:CELL[SEP\r\n])*$"):
             return None
     try:
         table = arrow_csv.read_csv(

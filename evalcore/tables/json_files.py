@@ -22,7 +22,13 @@ from evalcore.tables.batch import (
 from evalcore.tables.blocks import read_blocks
 from evalcore.tables.cells import parse_json
 from evalcore.tables.decoding import read_text, undecodable, utf8_chunks
-from evalcore.tables.limits import MAX_COLUMNS, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_VALUES, check_file
+from evalcore.tables.limits import (
+    MAX_COLUMNS,
+    MAX_DOCUMENT_BYTES,
+    MAX_DOCUMENT_VALUES,
+    MAX_ROW_VALUES,
+    check_file,
+)
 
 USE_LINES = "Save it as JSON Lines, CSV or Parquet, which are read in parts."
 _ARRAY = re.compile(rb"\s*\[\s*[{\]]")
@@ -43,12 +49,15 @@ def read_json_lines(path: Path, origin: Origin, options: ReadOptions) -> Iterato
 def _parse_lines(origin: Origin, block: bytes, first: int, _final: bool) -> tuple[Batch, int]:
     lines = block.splitlines()
     with suppress(ValueError):
+        for line in lines if max(map(len, lines)) > MAX_ROW_VALUES else []:
+            _check_values(line)
         flawless = list(map(from_json, lines))
         return batch_of_records(origin, flawless, range(first, first + len(lines))), len(block)
     records, numbers, broken = [], [], []
     for number, line in enumerate(lines, first):
         if data := line.removeprefix(codecs.BOM_UTF8).strip():
             try:
+                _check_values(data)
                 records.append(parse_json(data))
                 numbers.append(number)
             except ValueError as error:
@@ -56,6 +65,12 @@ def _parse_lines(origin: Origin, block: bytes, first: int, _final: bool) -> tupl
     batch = batch_of_records(origin, records, numbers)
     batch.broken += broken
     return batch, len(block)
+
+
+def _check_values(line: bytes) -> None:
+    """Parsed, a value can take thirty times its bytes, so they are counted first."""
+    if len(line) > MAX_ROW_VALUES and sum(map(line.count, b",[{")) > MAX_ROW_VALUES:
+        raise ValueError(f"the row holds more than {MAX_ROW_VALUES:,} values")
 
 
 def _explain(error: ValueError, origin: Origin) -> str:

@@ -15,6 +15,7 @@ MAX_TEXT_BYTES = 10 * MB
 MAX_UNPACKED_BYTES = 1_000 * MB
 """For a workbook, and for one row group of a Parquet file."""
 MAX_DOCUMENT_VALUES = 20_000_000
+MAX_ROW_VALUES = 1_000_000
 MAX_ROW_BYTES = 20 * MB
 MAX_CELL_BYTES = 10 * MB
 MAX_COLUMNS = 1_000
