@@ -20,7 +20,7 @@ NO_ANALYTICS = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
 }
-_CONSOLE_LEVEL = "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"
+_CONSOLE_LEVELS = ("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "PREFECT_INTERNAL_LOGGING_LEVEL")
 
 
 def prepare_home(project: Project) -> Path:
@@ -62,7 +62,7 @@ def own_server_settings(home: Path, api_url: str) -> dict[str, str]:
 def client_environment(settings: Mapping[str, str]) -> Iterator[None]:
     """Set the variables for this process and its children, with Prefect's console log off."""
     wanted = {
-        _CONSOLE_LEVEL: os.environ.get(_CONSOLE_LEVEL, "CRITICAL"),
+        **{name: os.environ.get(name, "CRITICAL") for name in _CONSOLE_LEVELS},
         **NO_ANALYTICS,
         **settings,
     }

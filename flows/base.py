@@ -14,7 +14,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast
 import httpx
 from prefect import Flow, State, tags
 from prefect.client.schemas import FlowRun
-from prefect.context import FlowRunContext
+from prefect.context import FlowRunContext, TagsContext
 from prefect.runtime import flow_run as runtime
 from prefect.states import Completed, Failed
 
@@ -80,7 +80,8 @@ def project_flow(
         @functools.wraps(function)
         def guarded(*args: P.args, **kwargs: P.kwargs) -> Outcome[T]:
             folder = inspect.signature(function).bind(*args, **kwargs).arguments["project"]
-            state = _final_state(folder, functools.partial(function, *args, **kwargs))
+            with TagsContext():  # A task with a tag must ask the server for a slot before it runs.
+                state = _final_state(folder, functools.partial(function, *args, **kwargs))
             _results.get([]).append(state.data)
             if (flow_run := current_flow_run()).deployment_id:
                 sys.stderr.write(f"{time.strftime('%H:%M:%S')} {flow_run.name}: {state.message}\n")

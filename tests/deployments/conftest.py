@@ -8,3 +8,10 @@ from tests.support.webhook import Webhook
 def shop(endpoint):
     with Webhook() as hook:
         yield Shop(endpoint, hook)
+
+
+@pytest.fixture
+def prefect(prefect, tmp_path):
+    """The shared server, which the next test finds without this one's deployments."""
+    yield prefect
+    prefect.delete_deployments(tmp_path)

@@ -15,7 +15,7 @@ import pytest
 from tests.support.browser import sign_in
 from tests.support.prefect_server import wait_for
 from tests.support.suites import stored_bytes
-from tests.support.up import CARELESS, GOOD, SAMPLES, STUCK, up
+from tests.support.up import CARELESS, GOOD, SAMPLES, STUCK, needs_proc, up
 
 pytestmark = [pytest.mark.prefect, pytest.mark.timeout(600)]
 
@@ -98,11 +98,6 @@ def test_a_schedule_fires_and_a_careless_edit_fails_aloud(shop, evalcore, chromi
         assert secret.encode() not in stored_bytes() + running.log.read_bytes()
 
 
-def server_process(running):
-    pid = running.process.pid
-    return int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
-
-
 def let_three_nights_pass():
     """Move the runs that the scheduler has planned into the past."""
     with closing(sqlite3.connect(".evalcore/prefect/prefect.db")) as database, database:
@@ -118,7 +113,7 @@ def let_three_nights_pass():
         )
 
 
-@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds the server through /proc")
+@needs_proc
 def test_after_a_power_cut_work_resumes_and_missed_nights_run_once(shop, evalcore):
     far_from_now = (datetime.now(ZoneInfo("UTC")).hour + 12) % 24
     shop.write_suite("nightly", schedule=f"0 {far_from_now} * * *")
@@ -133,7 +128,7 @@ def test_after_a_power_cut_work_resumes_and_missed_nights_run_once(shop, evalcor
         wait_for(lambda: len(planned()) == 3)
         shop.prompt.write_text(STUCK)
         wait_for(lambda: shop.saved_answers() == SAMPLES - 1)
-        os.kill(server_process(running), signal.SIGKILL)
+        os.kill(running.first_child, signal.SIGKILL)
         running.signal_group(signal.SIGKILL)
     let_three_nights_pass()
     shop.unstuck.set()

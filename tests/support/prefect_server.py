@@ -43,12 +43,15 @@ class PrefectApi:
             limits=httpx.Limits(max_keepalive_connections=0),
         )
 
-    def post(self, path, **body):
+    def send(self, method, path, body=None):
         def answered():
-            response = self.http.post(path, json=body)
+            response = self.http.request(method, path, json=body)
             return response.status_code != 503 and response  # SQLite is busy.
 
-        return wait_for(answered).raise_for_status().json()
+        return wait_for(answered).raise_for_status()
+
+    def post(self, path, **body):
+        return self.send("POST", path, body).json()
 
     def flow_runs(self, project_folder):
         """Return the project's flow runs that are not waiting for their time, oldest first."""
@@ -73,6 +76,10 @@ class PrefectApi:
     def deployments(self, project_folder):
         found = self.post("/deployments/filter")
         return [each for each in found if each["parameters"].get("project") == str(project_folder)]
+
+    def delete_deployments(self, project_folder):
+        for each in self.deployments(project_folder):
+            self.send("DELETE", f"/deployments/{each['id']}")
 
     def task_runs(self, flow_run, *, at_least=1):
         """Return the finished task runs, once there are enough: the server records them late."""

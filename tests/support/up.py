@@ -10,6 +10,7 @@ import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
 from sqlalchemy import func, select
 
 from evalcore.settings.project import find_project
@@ -22,6 +23,8 @@ from tests.support.suites import model, write_samples
 
 SAMPLES = 20
 GOOD, CARELESS, STUCK = "Repeat the question.", "Say anything.", "Take your time."
+
+needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs /proc")
 
 
 class Process:
@@ -42,6 +45,12 @@ class Process:
     @property
     def output(self):
         return self.log.read_text()
+
+    @property
+    def first_child(self):
+        """The id of the Prefect server, if the command has started one."""
+        pid = self.process.pid
+        return int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
 
     def wait_for_output(self, pattern, seconds=120):
         def found():
