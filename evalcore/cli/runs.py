@@ -49,11 +49,12 @@ def command(context: click.Context, suite: str | None, limit: int, as_json: bool
         ]
         for entry in entries
     ]
-    table = terminal.table(
-        ["Run", "Suite", "Verdict", "Samples", "Overall", "Started", ""], rows, numeric=(3, 4)
-    )
+    out = terminal.console()
+    headers = ["Run", "Suite", "Verdict", "Samples", "Overall", "Started", ""]
+    # A run's id begins with the time that it started.
+    table = terminal.fitted_table(out, headers, rows, numeric=(3, 4), optional=["Started"])
     table.columns[0].no_wrap = True
-    terminal.console().print(table)
+    out.print(table)
 
 
 command.add_command(prune)

@@ -25,11 +25,11 @@ from evalcore.text.personal import mask
 Document = Mapping[str, Any]
 
 HEADERS = ["", "Baseline", "Now", "Change", "95% interval", "p", "Worse", "Better", ""]
+_FIGURES = range(1, len(HEADERS) - 1)
 _SLICES_SHOWN = 10
 _CHANGES_SHOWN = 12
 _DIFF_CHARACTERS = 4000
 _TERMINAL_STYLES = {"bad": "bold red", "good": "green", "warn": "yellow", "muted": "dim"}
-_WIDE = 100
 
 
 class Row(NamedTuple):
@@ -185,7 +185,7 @@ def comparison_markdown(summary: Document) -> str:
     return markdown.document(
         "## Against the baseline",
         markdown.escape(pairing_sentence(summary)),
-        markdown.table(HEADERS, rows, numeric=range(1, len(HEADERS) - 1)) if rows else "",
+        markdown.table(HEADERS, rows, numeric=_FIGURES) if rows else "",
         markdown.escape(sensitivity_sentence(comparison)),
         markdown.escape(_worst_sentence(comparison)),
         flaky_sentence(flaky) if flaky and flaky["count"] else "",
@@ -200,16 +200,14 @@ def print_comparison(out: Console, summary: Document) -> None:
         return
     terminal.heading(out, "Against the baseline")
     out.print(terminal.plain(pairing_sentence(summary), "dim"), end="\n\n")
-    shown = range(len(HEADERS)) if out.width >= _WIDE else (0, 3, 4, 5, 8)
-    rows = [
-        [terminal.plain(row.cells[i], _TERMINAL_STYLES[row.tone] if i == 8 else "") for i in shown]
-        for row in comparison_rows(comparison)
+    rows = comparison_rows(comparison)
+    cells = [
+        [*row.cells[:-1], terminal.plain(row.outcome, _TERMINAL_STYLES[row.tone])] for row in rows
     ]
     if rows:
-        out.print(
-            terminal.table([HEADERS[i] for i in shown], rows, numeric=range(1, len(shown) - 1))
-        )
-    regressed = any(row.tone == "bad" for row in comparison_rows(comparison))
+        optional = ["Better", "Worse", "Baseline", "Now"]
+        out.print(terminal.fitted_table(out, HEADERS, cells, numeric=_FIGURES, optional=optional))
+    regressed = any(row.tone == "bad" for row in rows)
     lines = [sensitivity_sentence(comparison), _worst_sentence(comparison) if regressed else ""]
     if changes := "; ".join(_change_lines(comparison["changes"])):
         lines.append(f"What changed: {changes}.")

@@ -82,7 +82,8 @@ def print_sweep(summary: Document) -> None:
     terminal.heading(out, f"{summary['suite']}: sweep")
     out.print(terminal.plain(f"{_subtitle(summary)}. {_CORRECTED}", "dim"), end="\n\n")
     headers, numeric = _ranking_columns(summary)
-    out.print(terminal.table(headers, _ranking_rows(summary), numeric=numeric))
+    rows, optional = _ranking_rows(summary), ["Gap", "Interval", "Latency"]
+    out.print(terminal.fitted_table(out, headers, rows, numeric=numeric, optional=optional))
     out.print(terminal.bullets(terminal.plain(line, "dim") for line in _faults(summary)))
     if effects := _effect_rows(summary):
         terminal.heading(out, "Effect of each factor")

@@ -45,6 +45,27 @@ def table(
     return grid
 
 
+def fitted_table(
+    out: Console,
+    headers: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    *,
+    numeric: Collection[int],
+    optional: Sequence[str],
+) -> Table:
+    """Return a table without as many of the `optional` columns, in turn, as it takes to fit."""
+    for dropped in range(len(optional) + 1):
+        kept = [i for i, header in enumerate(headers) if header not in optional[:dropped]]
+        grid = table(
+            [headers[i] for i in kept],
+            ([row[i] for i in kept] for row in rows),
+            numeric=[position for position, i in enumerate(kept) if i in numeric],
+        )
+        if out.measure(grid, options=out.options.update_width(sys.maxsize)).maximum <= out.width:
+            break
+    return grid
+
+
 def heading(out: Console, title: str) -> None:
     out.print()
     out.print(plain(title, "bold"))

@@ -91,6 +91,14 @@ def test_a_sweep_that_was_cut_short_pays_only_for_what_is_missing(grid, evalcore
     assert len(grid.endpoint.requests) == 88
 
 
+def test_a_ranking_that_is_too_wide_loses_columns_rather_than_digits(shop, evalcore):
+    shop.suite(sweep={"model": ["a" * 25, "b" * 25], "system": ["认真" * 8, "随意" * 8]})
+    shown = evalcore("sweep", "suite.yaml", "--limit", 1).stdout
+    header, _, top = shown[shown.index("#") :].splitlines()[:3]
+    assert ("Score" in header, "Gap" in header) == (True, False)
+    assert top.split()[:4] == ["1", "a" * 25, "认真" * 8, "1.000"]
+
+
 def test_an_edit_to_the_dataset_does_not_reach_a_sweep_under_way(shop):
     def edit_and_echo(body):
         shop.samples(7)
