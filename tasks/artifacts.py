@@ -13,6 +13,8 @@ from uuid import UUID
 
 import httpx
 from prefect import artifacts
+from prefect.events.clients import PrefectEventsClient
+from prefect.events.worker import EventsWorker
 from prefect.settings import get_current_settings
 
 from evalcore.notify.redaction import redact
@@ -38,8 +40,15 @@ def _optional() -> Iterator[None]:
     except httpx.HTTPError as error:
         log.warning("Prefect did not take an artifact (%s).", type(error).__name__)
         if isinstance(error, httpx.ConnectError):
-            # It has tried for a minute. Each later call would hold the result up for another.
-            get_current_settings().client.max_retries = 0
+            _stop_waiting_for_server()
+
+
+def _stop_waiting_for_server() -> None:
+    """It has had a minute. Each later call would wait as long, and each event 7 s at exit."""
+    get_current_settings().client.max_retries = 0
+    events = getattr(EventsWorker.instance(), "_client", None)  # No setting reaches this.
+    if isinstance(events, PrefectEventsClient):
+        events._reconnection_attempts = 0
 
 
 def publish_markdown(key: str, markdown: str, description: str) -> None:
