@@ -23,6 +23,7 @@ COMMANDS = {
     "serve": "Start the web application alone.",
     "token": "Create, list or revoke access tokens.",
     "deploy": "Register the deployments on your own Prefect work pool.",
+    "notify": "Send a test message to the notification channels.",
     "review": "Collect people's ratings and calibrate the scorers.",
     "monitor": "Check production events for incidents.",
     "incidents": "List incidents.",
