@@ -196,7 +196,7 @@ def year() -> None:
 @main.command()
 @click.option("--events", default=100_000, show_default=True)
 def endpoint(events: int) -> None:
-    """Events of about 700 bytes, sent to `evalcore serve` one batch at a time, and by the client."""
+    """Events of about 700 bytes, sent to `evalcore serve` batch by batch, and by the client."""
     event = {"user": "u-17", "model": "small", "latency": 1.2, "tokens": 640}
     event |= {"input": "退货需要多长时间？" * 4, "output": "Refunds take five working days. " * 12}
     with monitor_file("") as file:

@@ -80,8 +80,8 @@ class Explainer:
         column = metric.column and stream.name_of(metric.column)
         by = stream.name_of(metric.by) if self.slice and metric.by else None
         identity = "event" if isinstance(stream, Scores | Ratings) else "id"
-        share = (high - low) / np.array([s.last - s.first + 1 for s in stream.stretches(low, high)])
-        likely = np.minimum(share, 1) @ [s.events for s in stream.stretches(low, high)]
+        held = stream.stretches(low, high)
+        likely = sum(min(1, (high - low) / (s.last - s.first + 1)) * s.events for s in held)
         step = 1 + int(likely) // _SAMPLE
         parts: defaultdict[str, list[Any]] = defaultdict(list)
         for table in stream.scan([identity, *filter(None, [column, by]), *columns], low, high):

@@ -33,6 +33,7 @@ class LogFile(BaseModel):
     head: str = ""
     tail: str = ""
     """Hashes of its first and last bytes, by which it is known again after it grew or moved."""
+    encoding: str = "utf-8"
     position: tuple[int, int] = (0, 0)
     first: int | None = None
     last: int | None = None

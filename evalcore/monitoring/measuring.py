@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 SPAN_EVENTS = 3_000_000
 SPAN_WINDOWS = 50_000
+"""Their numbers fit in sixteen bits, which are sorted in linear time."""
 MAX_SLICES = 20
 MAX_LABEL = 100
 
@@ -69,6 +70,21 @@ def labels_in(events: pa.Table, column: str) -> pa.Array:
 
 def slice_name(column: str, label: str) -> str:
     return f"{column}={label[:MAX_LABEL]}".replace("\0", "\ufffd")
+
+
+class _Growing:
+    """An array that grows in place. Joining pieces at the end would take twice the memory."""
+
+    def __init__(self) -> None:
+        self._bytes = bytearray()
+
+    def add(self, values: NDArray[Any]) -> None:
+        self._type = values.dtype
+        self._bytes += values.data
+
+    @property
+    def array(self) -> NDArray[Any]:
+        return np.frombuffer(self._bytes, self._type)
 
 
 @dataclass
@@ -121,22 +137,24 @@ def _read(
     needs = {_need(metric): metric for metric in metrics.values()}
     splits = {metric.by for metric in metrics.values() if metric.by}
     kept = {name: stream.name_of(name) for name in [*splits, *(c for _, c in needs if c)]}
-    names = [*kept.values(), *(["id"] if stream.may_repeat else [])]
-    chunks: defaultdict[Any, list[Any]] = defaultdict(list)
+    may_repeat = stream.may_repeat
+    names = [*kept.values(), *(["id"] if may_repeat else [])]
+    columns: defaultdict[Any, _Growing] = defaultdict(_Growing)
     labels: defaultdict[str, list[pa.Array]] = defaultdict(list)
     for table in stream.scan(names, grid.edge(span[0]), grid.edge(span[1])):
         times = times_of(table)
-        chunks["window"].append((grid.numbers(times) - span[0]).astype(np.int32))
+        windows = (grid.numbers(times) - span[0]).astype(np.uint16)
+        columns["window"].add(windows)
         if any(metric.aggregate == "latest" for metric in metrics.values()):
-            chunks["time"].append(times)
-        if stream.may_repeat:
-            chunks["id"].append(_id_hashes(table, chunks["window"][-1]))
+            columns["time"].add(times)
+        if may_repeat:
+            columns["id"].add(_id_hashes(table, windows))
         for need, metric in needs.items():
-            chunks[need].append(values_in(table, metric, metric.column and kept[metric.column]))
+            columns[need].add(values_in(table, metric, metric.column and kept[metric.column]))
         for by in splits:
             labels[by].append(labels_in(table, kept[by]))
-    firsts = _first_of_each(_joined(chunks.pop("id"))) if "id" in chunks else None
-    events = _Events({name: _joined(chunks.pop(name)) for name in list(chunks)}, {})
+    firsts = _first_of_each(columns.pop("id").array) if "id" in columns else None
+    events = _Events({name: columns.pop(name).array for name in list(columns)}, {})
     for by in list(labels):
         unified = pa.chunked_array(labels.pop(by)).unify_dictionaries()
         events.labels[by] = unified.chunk(0).dictionary
@@ -145,19 +163,11 @@ def _read(
     if firsts is not None:
         events.take(firsts)
     if events.arrays and (events.arrays["window"][1:] < events.arrays["window"][:-1]).any():
-        # Sixteen bits hold the windows of a span, and are sorted in linear time.
-        events.take(np.argsort(events.arrays["window"].astype(np.uint16), kind="stable"))
+        events.take(np.argsort(events.arrays["window"], kind="stable"))
     return events
 
 
-def _joined(chunks: list[NDArray[Any]]) -> NDArray[Any]:
-    joined = np.concatenate(chunks)
-    chunks.clear()
-    pa.default_memory_pool().release_unused()
-    return joined
-
-
-def _id_hashes(events: pa.Table, windows: NDArray[np.int32]) -> Hashes:
+def _id_hashes(events: pa.Table, windows: NDArray[np.uint16]) -> Hashes:
     """Return a hash of each event's id and window, or 0 if it has no id."""
     ids = select(events, {"id": "text"})["id"].combine_chunks()
     return (hash_texts(ids) ^ mix(windows.astype(np.uint64))) * mask_of(ids.is_valid())

@@ -3,7 +3,8 @@
 import hashlib
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from time import time_ns
@@ -21,7 +22,8 @@ from evalcore.monitoring.log_files import LogFile, LogFormat, save_file
 from evalcore.monitoring.state import State, change
 from evalcore.store.schema.monitors import monitors
 from evalcore.store.store import Store
-from evalcore.tables.batch import Batch, Position, ReadOptions
+from evalcore.tables.batch import Batch, Origin, Position, ReadOptions
+from evalcore.tables.decoding import detect_encoding
 from evalcore.tables.formats import origin_of
 from evalcore.tables.limits import MAX_COLUMNS
 
@@ -57,17 +59,34 @@ class TextLogs:
         by_lines = origin.format in ("csv", "jsonl")
         earlier = self._earlier_self(path, stat.st_size) if by_lines else None
         file = earlier.model_copy() if earlier else LogFile(path="", reading="")
+        if origin.format == "csv" and not options.encoding:
+            # A spreadsheet's export may show its encoding only far down. It is searched once.
+            file.encoding = file.encoding if earlier else detect_encoding(path)
+            origin = origin if file.encoding == "utf-8" else replace(origin, encoding=file.encoding)
         file.path, file.reading, file.done = str(path), self._form.signature, False
         file.size, file.modified = stat.st_size, stat.st_mtime_ns
         file.head, file.tail = _mark(path, min(file.size, _MARK_BYTES)), _mark(path, file.size)
-        options = ReadOptions(None, origin.encoding, True, Position(*file.position), finished)
-        for batch in map(without_bad_ids, self._form.read(path, options)):
+        for batch in self._read_on(file, origin, finished=finished):
             self._commit(file, batch)
+        if origin.format == "csv" and file.position[0] != file.size and not finished:
+            # Many exports lack the last line end. A row that is being written is a recent one.
+            long_before = file.modified // 1000 - FINISHED_AFTER // MICROSECOND
+            for batch in self._read_on(file, origin, finished=True):
+                if len(batch) != 1 or batch.broken or times_of(batch.table)[0] > long_before:
+                    break
+                self._commit(file, batch)
         file.done = finished or not by_lines or file.position[0] == file.size
         if origin.encoding == "utf-8" and file.position[0] < file.size and not file.done:
             log.info("The last line of %s is not finished, so it waits.", path)
         with self._store.write() as connection:
             save_file(self._store, connection, self._state.name, file)
+
+    def _read_on(self, file: LogFile, origin: Origin, *, finished: bool) -> Iterator[Batch]:
+        start = Position(*file.position)
+        options = ReadOptions(
+            encoding=origin.encoding, lenient=True, start=start, finished=finished
+        )
+        return map(without_bad_ids, self._form.read(file.path, options))
 
     def _earlier_self(self, path: Path, size: int) -> LogFile | None:
         """Return the record of a file that this one continues, under whatever name."""
@@ -112,7 +131,7 @@ class TextLogs:
         return events.filter(pc.or_(events["id"].is_valid(), pa.array(times > file.known_until)))
 
     def _describe(self, file: LogFile, batch: Batch) -> None:
-        filled: Iterable[str] = (n for n, c in batch.columns.items() if c.null_count < len(c))
+        filled = (n for n, c in batch.columns.items() if c.null_count < len(c))
         names = {*file.columns, *filled, *self._form.kept_names(batch.origin.header)}
         file.columns, file.has_header = sorted(names)[:MAX_COLUMNS], bool(batch.origin.header)
         file.position = batch.position

@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from evalcore.settings.monitor import LEVELS, MetricSettings
-from evalcore.stats.detectors.assessment import Assessment
 from evalcore.stats.detectors.series import Integers, Series, Signal
+
+if TYPE_CHECKING:  # It loads SciPy, which those who only show incidents can do without.
+    from evalcore.stats.detectors.assessment import Assessment
 
 Kind = Literal["threshold", "outlier", "shift", "trend", "silence"]
 Ending = Literal["recovered", "settled", "lapsed"]
@@ -63,13 +65,16 @@ class Tracker:
     changed: dict[int, Episode] = field(default_factory=dict)
     """The episodes that opened, escalated, changed kind or resolved, by their first window."""
 
-    def follow(self, series: Series, seen: Assessment, first: int, covered: Integers) -> Integers:
+    def follow(self, series: Series, seen: "Assessment", first: int, covered: Integers) -> Integers:
         """Take in the rows from `first` on, and return the open incident's level at each, or -1.
 
-        No incident opens at or below the level that `covered` gives for its row.
+        No incident opens at or below the level that `covered` gives for the rows it rests on.
         """
         raised = (seen.signal.span > 0) | (seen.trend.change != 0) | np.any(seen.breaches, axis=0)
         levels = np.full(len(series), -1)
+        if before := self.latest:
+            during = (series.window >= before.opened) & (series.window <= before.last_bad)
+            levels[during] = before.alarm.level
         for row in range(first, len(series)):
             if not (self.ongoing or raised[row]):
                 continue
@@ -81,7 +86,8 @@ class Tracker:
                 self._continue(episode, alarms, series, seen.signal, row)
             else:
                 fresh = (alarm for alarm in alarms if self._is_fresh(series, row, alarm.span))
-                if alarm := next((a for a in fresh if a.level > covered[row]), None):
+                news = (a for a in fresh if _adds_to(covered[: row + 1][-a.span :].max(), a))
+                if alarm := next(news, None):
                     self._open(window, alarm)
             if episode := self.ongoing:
                 levels[row] = episode.alarm.level
@@ -98,7 +104,7 @@ class Tracker:
     def ongoing(self) -> Episode | None:
         return self.latest if self.latest and self.latest.resolved is None else None
 
-    def _alarms(self, series: Series, seen: Assessment, row: int) -> list[Alarm]:
+    def _alarms(self, series: Series, seen: "Assessment", row: int) -> list[Alarm]:
         """Return a window's alarms, the gravest first."""
         signal, value = seen.signal, float(series.value[row])
         expected = None if math.isnan(signal.expected[row]) else float(signal.expected[row])
@@ -190,6 +196,11 @@ class Tracker:
             episode.kind = "threshold"
         elif episode.kind != "threshold" and alarms[-1].kind == "trend":
             episode.kind = "trend"
+
+
+def _adds_to(level: int, alarm: Alarm) -> bool:
+    """A slice that merely moves more clearly than the whole is no news. A graver breach is."""
+    return (alarm.level if alarm.kind == "threshold" else min(alarm.level, _WARNING)) > level
 
 
 def _recovery(episode: Episode, series: Series, signal: Signal, row: int) -> float:
