@@ -20,7 +20,7 @@ def describe(progress: RunProgress, seconds: float) -> str:
     answered, total, spent = progress.answered, progress.total, progress.meter.spent
     parts = [f"{answered:,}/{total:,} answered, {progress.scored:,} scored"]
     if rate := max(0, answered - progress.kept) / max(seconds, 0.001):
-        parts.append(f"{rate:,.1f}/s")
+        parts.append(f"{rate:,.1f}/s" if rate >= 1 else f"{rate * 60:.1f}/min")
         if answered < total:
             parts.append(f"{timedelta(seconds=round((total - answered) / rate))} left")
     if progress.activity.waiting:

@@ -1,6 +1,7 @@
 """How many calls to keep open at once, learnt from an endpoint's replies."""
 
 import math
+from collections import deque
 
 DEFAULT_CEILING = 256
 _START = 4
@@ -20,6 +21,8 @@ class Window:
         self.ceiling = ceiling or DEFAULT_CEILING
         self.size = float(ceiling or _START)
         self._quick = min(1.0, timeout / 10)
+        self._longest_queue = 0.6 * timeout
+        self._reply_times: deque[float] = deque(maxlen=32)
         self._fastest = math.inf
         self._usual = 0.0
         self._successes = 0.0
@@ -41,6 +44,15 @@ class Window:
     def _round_trip(self) -> float:
         return max(self._fastest if self._usual else 0.01, 0.001)
 
+    @property
+    def _clearable(self) -> float:
+        """How many calls would end well within their timeout even if the server only queued them.
+
+        A model that loads at the first call, or answers of mixed length, can fake room to grow.
+        """
+        times = self._reply_times
+        return self._longest_queue * (len(times) - 1) / max(times[-1] - times[0], 1e-6)
+
     def succeeded(self, *, now: float, latency: float, overtook: bool, in_demand: bool) -> None:
         """Note a reply. `overtook` says that it passed half of the calls sent before it."""
         self._fault_share *= 0.98
@@ -51,11 +63,13 @@ class Window:
         self._fastest = min(self._fastest, latency)
         self._usual += (latency - self._usual) * (0.1 if self._usual else 1)
         self._end_refusals(now)
+        self._reply_times.extend([now] if self._reply_times else [now - latency, now])
         if not (in_demand and (has_room or self.size < _START)):
             return
         self._successes += 1
         if self._successes >= self._successes_needed:
-            self.size = min(self.ceiling, self.size + self._step(latency))
+            most = min(self.ceiling, max(self.size, self._clearable))
+            self.size = min(most, self.size + self._step(latency))
             self._successes = 0
             self._successes_needed = max(1.0, self._successes_needed * 0.8)
 

@@ -1,4 +1,5 @@
 import asyncio
+import heapq
 import time
 
 from aiohttp import web
@@ -100,3 +101,29 @@ def test_a_renewed_quota_restores_the_pace():
     assert window.gap > 1
     window.succeeded(now=61, latency=1, overtook=True, in_demand=True)
     assert window.slots == 70
+
+
+def replay(slots, seconds_each, first_takes=0):
+    """Return the longest wait and the time for 300 calls on a server with a queue."""
+    window, sent, ends, now, longest = Window(None, timeout=300), 0, [], 0.0, 0.0
+    free_at = [float(first_takes)] * slots
+    while sent < 300 or ends:
+        while sent < 300 and len(ends) < window.slots:
+            done = max(now, heapq.heappop(free_at)) + seconds_each
+            heapq.heappush(free_at, done)
+            heapq.heappush(ends, (done, done - now))
+            sent += 1
+        now, latency = heapq.heappop(ends)
+        longest = max(longest, latency)
+        window.succeeded(now=now, latency=latency, overtook=False, in_demand=True)
+    return longest, now
+
+
+def test_a_slow_first_reply_does_not_lead_to_timeouts_on_a_single_slot():
+    longest, _ = replay(slots=1, seconds_each=25, first_takes=150)
+    assert longest < 300
+
+
+def test_slow_replies_alone_do_not_keep_the_window_small():
+    _, seconds = replay(slots=1000, seconds_each=60)
+    assert seconds <= 6 * 60  # Four at a time would take 75 rounds.
