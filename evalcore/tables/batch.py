@@ -15,6 +15,7 @@ from evalcore.tables.cells import JSON, column_of, is_too_deep, values_of
 from evalcore.tables.decoding import without_surrogates
 from evalcore.tables.limits import (
     CELL_TOO_LONG,
+    MAX_BATCH_CELLS,
     MAX_CELL_BYTES,
     MAX_COLUMNS,
     MAX_DEPTH,
@@ -146,6 +147,11 @@ def batch_of_records(origin: Origin, records: Sequence[Any], lines: Sequence[int
     keys = dict.fromkeys(chain.from_iterable(records))
     if len(keys) > MAX_COLUMNS:
         raise InputError(f"{origin.name}: {TOO_WIDE}.")
+    if len(keys) * len(records) > MAX_BATCH_CELLS:
+        raise InputError(
+            f"{origin.name}: its rows name {len(keys):,} different columns, and fill hardly any. "
+            "Move the rare ones into one nested value."
+        )
     for key in keys:
         name = without_surrogates(str(key))
         batch.columns[name] = column_of([record.get(key) for record in records])

@@ -9,6 +9,9 @@ from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.json as arrow_json
 from pydantic_core import from_json
 
 from evalcore.errors import InputError
@@ -19,8 +22,8 @@ from evalcore.tables.batch import (
     batch_of_records,
     batches_of_records,
 )
-from evalcore.tables.blocks import read_blocks
-from evalcore.tables.cells import parse_json
+from evalcore.tables.blocks import count_lines, read_blocks
+from evalcore.tables.cells import JSON, parse_json
 from evalcore.tables.decoding import read_text, undecodable, utf8_chunks
 from evalcore.tables.limits import (
     MAX_COLUMNS,
@@ -31,6 +34,7 @@ from evalcore.tables.limits import (
 )
 
 USE_LINES = "Save it as JSON Lines, CSV or Parquet, which are read in parts."
+_PROBE_BYTES = 1 << 16
 _ARRAY = re.compile(rb"\s*\[\s*[{\]]")
 _SECOND_OBJECT = re.compile(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
@@ -47,12 +51,38 @@ def read_json_lines(path: Path, origin: Origin, options: ReadOptions) -> Iterato
 
 
 def _parse_lines(origin: Origin, block: bytes, first: int, _final: bool) -> tuple[Batch, int]:
+    return _parse_regular(origin, block, first) or _parse_any(origin, block, first), len(block)
+
+
+def _parse_regular(origin: Origin, block: bytes, first: int) -> Batch | None:
+    """Parse flat rows that are all like the first few with Arrow, which is far quicker."""
+    probe = block[: block.rfind(b"\n", 0, _PROBE_BYTES) + 1]
+    if not probe.startswith(b"{") or len(block) < 2 * _PROBE_BYTES:
+        return None
+    columns = _parse_any(origin, probe, first).columns
+    schema = pa.schema([(name, column.type) for name, column in columns.items()])
+    if not columns or JSON in schema.types:
+        return None
+    strictly = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+    try:
+        table = arrow_json.read_json(pa.BufferReader(block), parse_options=strictly)
+        table.validate(full=True)  # The parser passes invalid UTF-8 through.
+    except pa.ArrowException:
+        return None
+    # Arrow pays no heed to lines, so it must be shown that each holds one row.
+    if not len(table) == block.count(b"\n{") + 1 == count_lines(block[:-2]) + 1:
+        return None
+    columns = {name: table[name].combine_chunks() for name in columns}
+    return Batch(origin, columns, np.arange(first, first + len(table)))
+
+
+def _parse_any(origin: Origin, block: bytes, first: int) -> Batch:
     lines = block.splitlines()
     with suppress(ValueError):
         for line in lines if max(map(len, lines)) > MAX_ROW_VALUES else []:
             _check_values(line)
         flawless = list(map(from_json, lines))
-        return batch_of_records(origin, flawless, range(first, first + len(lines))), len(block)
+        return batch_of_records(origin, flawless, range(first, first + len(lines)))
     records, numbers, broken = [], [], []
     for number, line in enumerate(lines, first):
         if data := line.removeprefix(codecs.BOM_UTF8).strip():
@@ -64,7 +94,7 @@ def _parse_lines(origin: Origin, block: bytes, first: int, _final: bool) -> tupl
                 broken.append(origin.set_aside(number, _explain(error, origin)))
     batch = batch_of_records(origin, records, numbers)
     batch.broken += broken
-    return batch, len(block)
+    return batch
 
 
 def _check_values(line: bytes) -> None:

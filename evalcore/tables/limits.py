@@ -15,6 +15,8 @@ MAX_TEXT_BYTES = 10 * MB
 MAX_UNPACKED_BYTES = 1_000 * MB
 """For a workbook, and for one row group of a Parquet file."""
 MAX_DOCUMENT_VALUES = 20_000_000
+MAX_BATCH_CELLS = 30_000_000
+"""Rows times columns within 4 MB of JSON Lines, where an absent value takes no bytes."""
 MAX_ROW_VALUES = 1_000_000
 MAX_ROW_BYTES = 20 * MB
 MAX_CELL_BYTES = 10 * MB

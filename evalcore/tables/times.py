@@ -101,7 +101,7 @@ def _parse(text: str, zone: ZoneInfo, day_first: bool) -> datetime:
     try:
         moment = _parse_spelling(text.upper(), day_first)
         return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise ValueError("is not a time such as 2024-01-31 09:30:00, or epoch seconds") from None
 
 

@@ -10,7 +10,7 @@ import yaml
 
 from evalcore import Dataset, InputError
 from evalcore.settings.suite import load_suite
-from evalcore.tables import blocks
+from evalcore.tables import blocks, json_files
 from evalcore.tables.batch import ReadOptions
 from evalcore.tables.reader import Field, read_table
 
@@ -20,7 +20,7 @@ RECORD = (
     '"critical": true, "time": "2024-01-02 09:30", "more": {"a": [1, null]}}'
 )
 SOUND = {
-    "csv": 'Title\nid,input,context,quality,time\n1,"a, ""b""\nc",["x"],50%,31/01/2024\n2,退货,,,\n',
+    "csv": 'T\nid,input,context,quality,time\n1,"a, ""b""\nc",["x"],50%,31/01/2024\n2,退货,,,\n',
     "jsonl": f'{RECORD}\n{{"input": "b", "reference": ["c", 2], "time": 1704159000}}\n',
     "json": f'{{"samples": [{RECORD}, {{"messages": null, "input": "b"}}]}}',
     "yaml": "- &a {input: 退货, tags: [x]}\n- <<: *a\n  reference: |\n    b\n  quality: 0.5\n",
@@ -52,6 +52,20 @@ def test_damaged_tables(tmp_path, suffix):
         with suppress(InputError):
             list(read_table(path, fields, others=True, options=ReadOptions(lenient=True)))
     assert 0 < read < ROUNDS
+
+
+def test_the_quick_and_the_careful_reading_of_json_lines_agree(tmp_path, monkeypatch):
+    line = '{"a": "退货", "b": 7, "c": 0.5, "d": true, "e": ["x"], "f": null}\n'
+    path = tmp_path / "a.jsonl"
+
+    def read(probe_bytes):
+        monkeypatch.setattr(json_files, "_PROBE_BYTES", probe_bytes)
+        batches = read_table(path, {}, others=True, options=ReadOptions(lenient=True))
+        return [(repr(b.table.to_pylist()), b.lines.tolist(), b.broken) for b in batches]
+
+    for seed in range(ROUNDS):
+        path.write_bytes(3 * line.encode() + damaged(2 * line, seed) + b"\n" * (seed % 2))
+        assert read(100) == read(10_000), seed
 
 
 def test_damaged_suites(tmp_path):

@@ -49,6 +49,7 @@ def test_numbers(cells, numbers):
         ("maybe", "boolean", "neither true nor false"),
         ("01/02/2024", "time", "day/month or month/day"),
         ("09:30", "time", "not a time"),
+        ("2024-01-02 09:30" + "9" * 30, "time", "not a time"),
         ("45293", "time", "not a time"),
         ("2024-01-02 09:30 CST", "time", "not a time"),
     ],
