@@ -138,7 +138,7 @@ def false_alarms(runs: int) -> None:
 def power(runs: int) -> None:
     print(f"0.2 standard deviations, 2 variants, 2,000 users, of {runs:,} experiments")
     for metrics in (1, 4):
-        rng = np.random.default_rng(100 + metrics)
+        rng = np.random.default_rng(110 + metrics)
         found, shipped = [], []
         for _ in range(runs):
             summary = simulate(rng, normal, weights=(1, 1), metrics=metrics, users=2000, effect=0.2)
@@ -157,7 +157,8 @@ def factorial(runs: int) -> None:
         found = share(each[levels]["significant"] for each in terms)
         print(f"  {' with '.join(levels):<20}true {truth:+.3f}  mean {mean:+.3f}  found {found}")
     false = (any(t["significant"] for k, t in e.items() if k not in TRUE_TERMS) for e in terms)
-    best = (summary["factorial"]["best"]["levels"] == BEST for summary in summaries)
+    # There is no best one when the check of the split fires by chance.
+    best = ((each["factorial"]["best"] or {}).get("levels") == BEST for each in summaries)
     print(f"  any false term {share(false)}; best combination right {share(best)}")
 
 

@@ -11,7 +11,8 @@ from evalcore.settings.experiment import Experiment
 from evalcore.stats.contrasts import Contrasts, Moments, against, compare
 from evalcore.stats.permutation import Floats
 
-PRIMARY_SHARE = 0.5
+PRIMARY_SHARE = 2 / 3
+"""It alone names a winner, so further metrics should cost it little."""
 FACTORS_SHARE = 0.5
 
 

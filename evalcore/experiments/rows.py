@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evalcore.client.assignment import LARGEST_VALUE
+from evalcore.client.assignment import LARGEST_VALUE, LONGEST_USER
 from evalcore.errors import InputError, suggest
+from evalcore.events.hashing import hash_texts
 from evalcore.settings.experiment import Experiment, label_key
 from evalcore.stats.permutation import Floats
-from evalcore.tables.batch import Batch, ReadOptions
+from evalcore.tables.batch import Batch, ReadOptions, rows_where
 from evalcore.tables.convert import to_text
 from evalcore.tables.header import name_key
 from evalcore.tables.reader import Field, read_table
@@ -48,37 +49,48 @@ class RowCollector:
     def __init__(self, experiment: Experiment, *, numbered: bool = False) -> None:
         """`numbered` says that users come as the numbers that `Rows` has, not as their ids."""
         self._numbered = numbered
+        self._count = 0
         self._users: list[pa.Array] = []
         self._variants: list[NDArray[np.int16]] = [np.empty(0, np.int16)]
+        # These grow in place, where joining parts at the end would touch twice the memory.
         names = ["timestamp", *experiment.metrics, *experiment.covariates]
-        self._columns: dict[str, list[Floats]] = {name: [np.empty(0)] for name in names}
+        self._columns = {name: bytearray() for name in names}
 
     def add(
         self, users: pa.Array, variants: NDArray[np.int16] | None, columns: Mapping[str, Floats]
     ) -> None:
-        self._users.append(users)
+        self._users.append(_hashed(users) if users.type == pa.string() else users)
         unknown = np.full(len(users), NO_VARIANT, np.int16)
         self._variants.append(unknown if variants is None else variants)
-        for name, parts in self._columns.items():
-            parts.append(columns.get(name, np.broadcast_to(np.nan, len(users))))
+        for name, values in columns.items():
+            if not np.isnan(values).all():
+                self._padded(name).extend(values.data)
+        self._count += len(users)
 
     def finish(self) -> Rows:
-        with ThreadPoolExecutor(1) as pool:
-            numbering = pool.submit(self._number_users)  # The slowest step, and it frees the GIL.
-            timed = not all(np.isnan(part).all() for part in self._columns["timestamp"])
-            time = np.concatenate(self._columns["timestamp"]) if timed else None
+        if not self._columns["timestamp"]:
             del self._columns["timestamp"]
-            # Popped one by one, so that only one column is ever held twice.
-            values = {name: np.concatenate(self._columns.pop(name)) for name in list(self._columns)}
-            return Rows(numbering.result(), np.concatenate(self._variants), time, values)
+        columns = {name: np.frombuffer(self._padded(name)) for name in self._columns}
+        time = columns.pop("timestamp", None)
+        return Rows(self._number_users(), np.concatenate(self._variants), time, columns)
+
+    def _padded(self, name: str) -> bytearray:
+        column = self._columns[name]
+        column.extend(np.full(self._count - len(column) // 8, np.nan).data)
+        return column
 
     def _number_users(self) -> NDArray[np.int32]:
         parts, self._users = self._users, []
         if parts and not self._numbered:
-            if any(part.type != pa.int64() for part in parts):
-                parts = [part.cast(pa.string()) for part in parts]
+            if len({part.type for part in parts}) > 1:
+                parts = [p if p.type == pa.uint64() else _hashed(to_text(p)) for p in parts]
             parts = [chunk.indices for chunk in pa.chunked_array(parts).dictionary_encode().chunks]
         return np.concatenate([np.empty(0, np.int32), *(part.to_numpy() for part in parts)])
+
+
+def _hashed(ids: pa.Array) -> pa.Array:
+    """Twice as quick to number as text. Two of a million ids collide once in 37 million tables."""
+    return pa.array(hash_texts(ids))
 
 
 def floats_of(column: pa.Array) -> Floats:
@@ -87,7 +99,7 @@ def floats_of(column: pa.Array) -> Floats:
         return np.broadcast_to(np.nan, len(column))
     if pa.types.is_timestamp(column.type):
         return floats_of(column.cast(pa.int64()).cast(pa.float64(), safe=False)) / 1e6
-    return np.asarray(column.to_numpy(zero_copy_only=False), dtype=np.float64)
+    return np.ascontiguousarray(column.to_numpy(zero_copy_only=False), dtype=np.float64)
 
 
 def read_rows(
@@ -107,19 +119,26 @@ def read_rows(
         **{factor: Field("any") for factor in experiment.factors},
         **{name: Field("number", expected=True) for name in numbers},
     }
-    collector, rows, placed = RowCollector(experiment), 0, False
-    for batch in read_table(source, fields, columns=experiment.columns, zone=zone, options=options):
+    collector, batch = RowCollector(experiment), None
+
+    def take(batch: Batch) -> None:
         columns = {name: floats_of(batch.columns[name]) for name in ["timestamp", *numbers]}
         for name in numbers:
             too_large = np.flatnonzero(np.abs(columns[name]) > LARGEST_VALUE)
             batch.reject(too_large, f"'{name}' is beyond the limit of {LARGEST_VALUE:g}")
-        variants = _variants(experiment, batch)
-        collector.add(_users(batch), variants, columns)
-        rows, placed = rows + len(batch), placed or bool((variants != NO_VARIANT).any())
-    if rows and not placed:
+        collector.add(_users(batch), _variants(experiment, batch), columns)
+
+    batches = read_table(source, fields, columns=experiment.columns, zone=zone, options=options)
+    with ThreadPoolExecutor(1) as reader:  # It reads the next batch while this one is taken in.
+        coming = reader.submit(next, batches, None)
+        while (read := coming.result()) is not None:
+            batch, coming = read, reader.submit(next, batches, None)
+            take(batch)
+    rows = collector.finish()
+    if batch is not None and rows.variant.size and rows.variant.max() == NO_VARIANT:
         each = f", or one for each of {', '.join(experiment.factors)}" if experiment.factors else ""
         raise InputError(f"{batch.origin.name}: no row names a variant. Add that column{each}.")
-    return collector.finish()
+    return rows
 
 
 def _users(batch: Batch) -> pa.Array:
@@ -129,6 +148,8 @@ def _users(batch: Batch) -> pa.Array:
     users = to_text(column)
     if users.null_count:
         raise batch.error(pc.index(users.is_null(), True).as_py(), "the user is empty")
+    too_long = rows_where(pc.greater(pc.utf8_length(users), LONGEST_USER))
+    batch.reject(too_long, f"the user has more than {LONGEST_USER} characters")
     return users
 
 

@@ -68,7 +68,9 @@ def test_more_comparisons_cost_each_its_share():
     alone = summary_of(table_of(a=y["a"], b=y["b"]))["results"][0]
     table = table_of(**{name: dict.fromkeys("yzw", values) for name, values in y.items()})
     results = summary_of(table, variants=list(y), metrics=dict.fromkeys("yzw", HIGHER))["results"]
-    assert [r["p"] / alone["p"] for r in results if r["variant"] == "b"] == pytest.approx([4, 8, 8])
+    assert [r["p"] / alone["p"] for r in results if r["variant"] == "b"] == pytest.approx(
+        [3, 12, 12]
+    )
 
 
 @pytest.mark.parametrize("per_user", ["mean", "sum", "max", "min"])

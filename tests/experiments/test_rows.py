@@ -82,6 +82,13 @@ def test_a_factorials_rows_give_levels_or_the_combinations_name():
         assert users == [0, 0, 0, 1]
 
 
+def test_a_user_is_the_same_as_number_and_as_text_across_a_long_file():
+    rows = [{"user": user % 100, "variant": "ab"[user % 2]} for user in range(30_000)]
+    rows += [{"user": str(user), "y": user} for user in range(100)]
+    [result] = summary_of(rows)["results"]
+    assert (result["n"], result["control_mean"], result["mean"]) == (50, 49, 50)
+
+
 def test_values_count_only_after_an_exposure():
     rows = "u4,,2026-03-02,100,\nu4,,2026-03-20,5.5,\nstranger,,2026-03-20,100,\n"
     summary = analysed(CLEAN + rows)
@@ -109,6 +116,7 @@ def test_a_file_without_rows_is_not_enough_data(text):
         ("4.5", "inf", "line 5: column 'y' is not a finite number"),
         ("4.5", "1e200", "line 5: 'y' is beyond the limit"),
         ("u4", "", "line 5: 'user' is empty"),
+        ("u4", "u" * 201, "line 5: the user has more than 200 characters"),
         (",paid", ",payed", "has no column 'paid'"),
         ("variant", "bucket", "has no column 'variant'"),
     ],
