@@ -16,13 +16,14 @@ from prefect import Flow, State, tags
 from prefect.client.schemas import FlowRun
 from prefect.context import FlowRunContext, TagsContext
 from prefect.runtime import flow_run as runtime
-from prefect.states import Completed, Failed
+from prefect.states import Cancelled, Completed, Failed
 
 from evalcore.errors import EvalcoreError
 from evalcore.notify.redaction import redact
 from evalcore.settings.project import find_project
 from evalcore.store.store import Store
 from evalcore.tasks.base import ERROR_FORMAT, explained, without_secrets
+from evalcore.tasks.cancelling import interrupted_on_cancel
 from evalcore.tasks.flow_runs import (
     ERROR_STATES,
     TAG,
@@ -41,7 +42,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _results: ContextVar[list[Any]] = ContextVar("results")
-"""Hands a flow's result to its caller even if the server has gone away meanwhile."""
+"""Hands a flow's result to its caller even if the server cannot take its final state."""
 
 
 @dataclass(frozen=True)
@@ -115,8 +116,13 @@ def _final_state(folder: str, work: Callable[[], Outcome[Any]]) -> State[Any]:
 
 def _work(store: Store, flow_run: FlowRun, work: Callable[[], Outcome[Any]]) -> State[Any]:
     try:
-        with sole_firing(store, flow_run) if flow_run.auto_scheduled else nullcontext():
+        with (
+            sole_firing(store, flow_run) if flow_run.auto_scheduled else nullcontext(),
+            interrupted_on_cancel(flow_run),
+        ):
             outcome = work()
+    except KeyboardInterrupt:
+        return Cancelled(message="Interrupted. What was done is kept.")
     except SkippedError as reason:
         return Completed(name="Skipped", message=f"Skipped. {reason}")
     except Exception as error:
@@ -152,16 +158,16 @@ def run_flow(flow: Flow[P, Outcome[T]], *args: P.args, **kwargs: P.kwargs) -> T:
     try:
         with tags(TAG):
             state: State[Any] = cast(Any, flow)(*args, **kwargs, return_state=True)
-        result = getattr(state.data, "result", None)
+        results.append(getattr(state.data, "result", None))
     except httpx.HTTPError as error:
         if not results:
             raise explain_failure(error) from None
         log.warning("%s The work is done and saved all the same.", explain_failure(error))
-        [result] = results
     finally:
         _results.reset(token)
+    result = results[0]
     if isinstance(result, Outcome):
         return cast(T, result.value)
     if isinstance(result, BaseException):
         raise result
-    raise KeyboardInterrupt  # Cancelled in the Prefect UI.
+    raise KeyboardInterrupt  # It was cancelled.

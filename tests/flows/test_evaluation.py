@@ -1,5 +1,7 @@
+import asyncio
 import errno
 import json
+import signal
 from pathlib import Path
 
 import pandas as pd
@@ -97,6 +99,21 @@ def test_a_retried_task_pays_for_no_answer_twice(
     [run] = prefect.flow_runs(tmp_path)
     attempts = {task["name"]: task["run_count"] for task in prefect.task_runs(run, at_least=7)}
     assert (attempts["invoke 1-10"], attempts["score 1-10"]) == (2, 1)
+
+
+def test_cancel_in_the_ui_stops_a_command(prefect, evalcore, endpoint, tmp_path):
+    async def cancel_and_hang(_body):
+        [run] = prefect.flow_runs(tmp_path)
+        prefect.post(f"/flow_runs/{run['id']}/set_state", state={"type": "CANCELLING"})
+        await asyncio.sleep(600)
+
+    endpoint.script = cancel_and_hang
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job has none.
+    try:
+        assert evalcore("run", write_suite(model(endpoint), 1)).status == 130
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert [run["state_name"] for run in prefect.flow_runs(tmp_path)] == ["Cancelled"]
 
 
 @pytest.mark.parametrize(
