@@ -1,10 +1,12 @@
 """Options that take a duration, such as 7d, or a time."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 
 import click
 
 _LONGEST = timedelta(days=36_500)
+_YEARS = range(1973, 9000)
 
 
 def duration(
@@ -26,10 +28,12 @@ def duration(
 
 
 def moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
-    try:
-        return None if text is None else datetime.fromisoformat(text)
-    except ValueError:
-        raise click.BadParameter("write a time such as 2026-03-01 or 2026-03-01T14:00.") from None
+    if text is None:
+        return None
+    with suppress(ValueError):
+        if (time := datetime.fromisoformat(text)).year in _YEARS:
+            return time
+    raise click.BadParameter("write a time such as 2026-03-01 or 2026-03-01T14:00.")
 
 
 def in_zone(time: datetime | None, zone: tzinfo) -> datetime | None:

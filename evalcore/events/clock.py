@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 MICROSECOND = timedelta(microseconds=1)
 DAY = timedelta(days=1) // MICROSECOND
+EARLIEST_TIME = datetime(1973, 1, 1, tzinfo=UTC)
+"""What lies before it is a placeholder, such as the zero time of Go or of Unix."""
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.errors import InputError
+from evalcore.events.clock import EARLIEST_TIME
 from evalcore.events.columns import is_set
 from evalcore.events.journal import MAX_ID_LENGTH, append
 from evalcore.events.kinds import REQUEST, REQUEST_FIELDS
@@ -36,7 +37,10 @@ class Receipt:
 
 
 def standardize(batch: Batch) -> Batch:
-    """Finish a batch that was read with some of `REQUEST_FIELDS`, setting unusable ids aside."""
+    """Finish a batch that was read with some of `REQUEST_FIELDS`."""
+    placeholders = pc.less(batch.columns["timestamp"], pa.scalar(EARLIEST_TIME, TIME))
+    batch.reject(rows_where(placeholders), f"the time lies before {EARLIEST_TIME.year}")
+    batch = batch.without_broken()
     columns = dict(batch.columns)
     if "error" in columns:
         columns["error"] = pc.if_else(is_set(columns["error"]), columns["error"], None)

@@ -150,7 +150,7 @@ def _numbered_messages(attributes: Record) -> dict[str, list[Record]]:
 
 
 def _messages(attributes: Record, *keys: str) -> list[Any]:
-    messages = []
+    messages: list[Any] = []
     for given in [attributes.pop(key) for key in keys if key in attributes]:
         value = _decoded(given)
         is_list = isinstance(value, list) and all(isinstance(item, dict) for item in value)

@@ -1,6 +1,7 @@
 """Catching up with a monitor's log files, and checking that they hold what it watches."""
 
 import logging
+import os
 from difflib import get_close_matches
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -37,12 +38,11 @@ def collect(store: Store, state: State, zone: ZoneInfo) -> None:
     if not paths:
         sources = ", ".join(map(str, state.monitor.source))
         _complain(InputError(f"No file matches the source {sources}."), is_new)
-    _drop_stale_indexes(store, state, form, known, paths)
+    unchanged = {path for path, stat in paths.items() if _is_read(known.get(path), stat, form)}
+    _drop_indexes(store, state, [known[path] for path in known.keys() - unchanged])
     text_logs = TextLogs(store, state, form, known)
-    for path in paths:
+    for path in [Path(path) for path in paths if path not in unchanged]:
         try:
-            if _is_read(known.get(str(path)), path, form):
-                continue
             if format_of(path) == "parquet":
                 _index(store, state, form, path, known.get(str(path)))
             else:
@@ -61,24 +61,19 @@ def _complain(error: InputError, is_new: bool) -> None:
     log.warning("%s", error)
 
 
-def _is_read(file: LogFile | None, path: Path, form: LogFormat) -> bool:
+def _is_read(file: LogFile | None, stat: os.stat_result, form: LogFormat) -> bool:
     if file is None or not file.done or (file.groups and file.reading != form.signature):
         return False
-    stat = path.stat()
     return (file.size, file.modified) == (stat.st_size, stat.st_mtime_ns)
 
 
-def _drop_stale_indexes(
-    store: Store, state: State, form: LogFormat, known: dict[str, LogFile], paths: list[Path]
-) -> None:
-    present = set(map(str, paths))
+def _drop_indexes(store: Store, state: State, changed: list[LogFile]) -> None:
+    """The record of a text log stays, in case its file turns up again under another name."""
     own = delete(monitor_files).where(monitor_files.c.monitor == state.name)
     with store.write() as connection:
-        for path, file in known.items():
-            if file.groups is not None and not (
-                path in present and _is_read(file, Path(path), form)
-            ):
-                connection.execute(own.where(monitor_files.c.path == path))
+        for file in changed:
+            if file.groups is not None:
+                connection.execute(own.where(monitor_files.c.path == file.path))
 
 
 def _index(store: Store, state: State, form: LogFormat, path: Path, before: LogFile | None) -> None:

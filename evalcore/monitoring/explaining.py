@@ -72,7 +72,7 @@ class Explainer:
     def _candidates(self, low: int, high: int) -> list[str]:
         own = self.metric.column and self.stream.name_of(self.metric.column)
         names = self.stream.slice_columns(low, high)
-        return [name for name in names if name != own and "tokens" not in name][:_MOST_COLUMNS]
+        return [name for name in names if name != own][:_MOST_COLUMNS]
 
     def _sample(self, low: int, high: int, columns: list[str]) -> pd.DataFrame:
         """Return the metric's values in a range: all, or evenly spread ones, with their weight."""
@@ -121,7 +121,7 @@ class Explainer:
         if not parts.sum() > 0 or pd.isna(top := parts.idxmax()):
             return None
         inside = (now[label] == top).to_numpy()
-        share, traffic = min(1.0, float(parts[top] / parts.sum())), float(inside.mean())
+        share, traffic = min(1.0, float(parts.max() / parts.sum())), float(inside.mean())
         if share < _LEAST_SHARE or share - traffic < _LEAST_EXCESS:
             return None
         if not is_total and not _stands_out(side * now["value"].to_numpy(), inside):

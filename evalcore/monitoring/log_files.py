@@ -1,8 +1,11 @@
 """A monitor's log files: finding them, and the record of how far each was read."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cached_property
+from stat import S_ISREG
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -40,6 +43,8 @@ class LogFile(BaseModel):
     known_until: int | None = None
     """If it was written anew: the time up to which its rows had been read before."""
     columns: list[str] = []
+    labels: list[str] = []
+    """For Parquet: those of the columns that could name a slice."""
     has_header: bool = False
     broken: list[BrokenRow] = []
     """The latest of them."""
@@ -59,16 +64,16 @@ class LogFormat:
     monitor: Monitor
     zone: ZoneInfo
 
-    @property
+    @cached_property
     def signature(self) -> str:
         monitor = self.monitor
         return content_key(monitor.source, monitor.columns, monitor.encoding, self.zone.key)
 
-    @property
+    @cached_property
     def mapping(self) -> dict[str, str]:
         return {standard_name(name, {}): own for name, own in self.monitor.columns.items()}
 
-    @property
+    @cached_property
     def fields(self) -> dict[str, Field]:
         fields = dict.fromkeys(self.mapping, Field("any")) | REQUEST_FIELDS
         return fields | {"timestamp": replace(fields["timestamp"], required=True)}
@@ -94,18 +99,19 @@ class LogFormat:
         return map(standardize, batches)
 
 
-def matching_files(monitor: Monitor) -> list[Path]:
+def matching_files(monitor: Monitor) -> dict[str, os.stat_result]:
     """Return the files of the monitor's `source`, the one that was written longest ago first."""
-    found: set[Path] = set()
+    found = {}
     for pattern in monitor.source:
         # A folder's real name may hold brackets, so only what does not exist is a pattern.
         root = next(path for path in (pattern, *pattern.parents) if path.exists())
         rest = "*" if root == pattern else str(pattern.relative_to(root))
-        if pattern.is_file():
-            found.add(pattern)
-        else:
-            found.update(path for path in root.glob(rest) if not path.name.startswith((".", "_")))
-    return sorted(filter(Path.is_file, found), key=lambda path: (path.stat().st_mtime_ns, path))
+        hits = (path for path in root.glob(rest) if not path.name.startswith((".", "_")))
+        for path in [pattern] if pattern.is_file() else hits:
+            with suppress(FileNotFoundError):
+                if S_ISREG((stat := path.stat()).st_mode):
+                    found[str(path)] = stat
+    return dict(sorted(found.items(), key=lambda item: (item[1].st_mtime_ns, item[0])))
 
 
 def known_files(store: Store, name: str) -> dict[str, LogFile]:

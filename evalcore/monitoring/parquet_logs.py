@@ -34,6 +34,16 @@ def _raw_columns(file: pq.ParquetFile, form: LogFormat, names: Collection[str]) 
     return sources_of(file.schema_arrow.names, [s for name in names for s in form.spellings(name)])
 
 
+def _legible_columns(file: pq.ParquetFile) -> list[str]:
+    return [column.name for column in file.schema_arrow if column.type != pa.binary()]
+
+
+def holds_labels(kind: pa.DataType) -> bool:
+    """Whether a column of this type could name a slice."""
+    is_text = kind in (pa.string(), pa.large_string()) or pa.types.is_dictionary(kind)
+    return bool(is_text or pa.types.is_boolean(kind) or pa.types.is_integer(kind))
+
+
 def index_file(path: Path, form: LogFormat) -> LogFile:
     """Return a record of which times each row group holds."""
     stat = path.stat()
@@ -46,6 +56,8 @@ def index_file(path: Path, form: LogFormat) -> LogFile:
             if not _raw_columns(file, form, [name]):
                 raise missing_column(str(path), form.spellings(name)[0], header)
         record.columns = form.kept_names(header)
+        labels = (column.name for column in file.schema_arrow if holds_labels(column.type))
+        record.labels = form.kept_names(labels)
         clock = _raw_columns(file, form, ["timestamp"])
         for group in range(file.num_row_groups):
             found = []
@@ -81,7 +93,7 @@ def scan_file(
         wanted = {"timestamp", *names, *(TOKEN_PARTS if "tokens" in names else ())}
     rows = _ROWS if wanted and wanted.isdisjoint(TEXT_COLUMNS) else _ROWS_WITH_TEXT
     with _opened(record.path) as file:
-        raw = _raw_columns(file, form, wanted) if wanted else None
+        raw = _raw_columns(file, form, wanted) if wanted else _legible_columns(file)
         clock = _raw_columns(file, form, ["timestamp"])
         for part in file.iter_batches(rows, groups, raw):
             # Times first, so that only the rows of the range have their other columns converted.

@@ -9,17 +9,17 @@ import pyarrow.compute as pc
 
 from evalcore.events import reading
 from evalcore.events.columns import select
-from evalcore.events.kinds import LOG_PREFIX, RATING, REQUEST, SCORE, TEXT_COLUMNS, standard_name
+from evalcore.events.kinds import LOG_PREFIX, RATING, REQUEST, REQUEST_FIELDS, SCORE, standard_name
 from evalcore.events.reading import Stretch, find_events, scan_between
 from evalcore.monitoring.log_files import LogFile, LogFormat, known_files
-from evalcore.monitoring.parquet_logs import groups_between, scan_file
+from evalcore.monitoring.parquet_logs import groups_between, holds_labels, scan_file
 from evalcore.settings.monitor import RATING_COLUMN, Monitor, Reads
 from evalcore.store.cache import content_key
 from evalcore.store.store import Store
 from evalcore.tables.cells import column_of
 
 Names = Collection[str] | None
-_NO_SLICE = {"timestamp", "id", "user", "conversation", "event", "panel", "error", *TEXT_COLUMNS}
+_NO_SLICE = REQUEST_FIELDS.keys() - {"model"} | {"event", "panel"}
 
 
 @dataclass
@@ -46,13 +46,9 @@ class Stream:
 
     def slice_columns(self, low: int, high: int) -> list[str]:
         """Return the columns of a range that could name a slice, such as the model."""
-        first = next(self.scan(None, low, high), pa.table({}))
-        return [
-            column.name
-            for column in first.schema
-            if column.type in (pa.string(), pa.bool_()) or pa.types.is_integer(column.type)
-            if column.name not in _NO_SLICE and first[column.name].null_count < len(first)
-        ]
+        first = next(scan_between(self.store, self.kind, None, low, high), pa.table({}))
+        names = (column.name for column in first.schema if holds_labels(column.type))
+        return [name for name in names if name not in _NO_SLICE]
 
 
 @dataclass
@@ -75,6 +71,11 @@ class Logs(Stream):
         yield from super().scan(names, low, high)
         for file in self.parquet:
             yield from scan_file(file, self.form, names, low, high)
+
+    def slice_columns(self, low: int, high: int) -> list[str]:
+        files = (file for file in self.parquet if groups_between(file, low, high))
+        labels = {name for file in files for name in file.labels} - _NO_SLICE
+        return sorted(labels.union(super().slice_columns(low, high)))
 
 
 @dataclass

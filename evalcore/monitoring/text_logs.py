@@ -125,7 +125,9 @@ class TextLogs:
                 file.known_until = replaced.last if is_rewritten else None
             if file.known_until is not None:
                 log.info("%s was written anew. Only its later rows are taken.", file.path)
-        file.last = max(int(times.max()), file.last or file.first, file.known_until or EARLIEST)
+        # One row from a clock that is years ahead must not make all later ones look old.
+        newest = int(times[times <= file.modified // 1000].max(initial=EARLIEST))
+        file.last = max(newest, file.last or EARLIEST, file.known_until or EARLIEST)
         if file.known_until is None:
             return events
         return events.filter(pc.or_(events["id"].is_valid(), pa.array(times > file.known_until)))

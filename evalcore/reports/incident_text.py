@@ -44,7 +44,7 @@ def what_moved(incident: Incident) -> str:
         moved = f"{subject(incident)} is {write(value)}"
     else:
         verb = "rose" if value > expected else "fell"
-        pace = " steadily" if incident.kind == "trend" else ""
+        pace = " steadily" if incident.level == "info" else ""
         size = _change(expected, value, incident.suffix)
         moved = f"{subject(incident)} {verb}{pace} from {write(expected)} to {write(value)}{size}"
     if incident.threshold is not None:
@@ -55,7 +55,7 @@ def what_moved(incident: Incident) -> str:
 def _change(before: float, after: float, suffix: str) -> str:
     if suffix == "%":
         return f" ({after - before:+.1f} points)"
-    if before <= 0 or after < 0:
+    if after < 0 or before <= after / 1e6:
         return ""
     ratio = after / before
     return f" ({numbers.number(ratio)} times)" if ratio >= 3 else f" ({ratio - 1:+.0%})"

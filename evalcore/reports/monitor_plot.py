@@ -23,8 +23,8 @@ def plot(graph: Graph, board: Dashboard, zone: tzinfo, width: int) -> Text:
     values, low, high = (np.repeat(each, repeat) for each in (graph.values, graph.low, graph.high))
     bottom, top = value_range(graph)
 
-    def rows_of(numbers: np.ndarray | float) -> np.ndarray:
-        shares = (np.nan_to_num(numbers, nan=bottom) - bottom) / (top - bottom)
+    def rows_of(levels: np.ndarray | float) -> np.ndarray:
+        shares = (np.asarray(levels) - bottom) / (top - bottom)
         return np.asarray(np.rint(shares.clip(0, 1) * (_HEIGHT - 1)), int)
 
     cells = [[_BLANK] * len(values) for _ in range(_HEIGHT)]
@@ -37,8 +37,8 @@ def plot(graph: Graph, board: Dashboard, zone: tzinfo, width: int) -> Text:
             cells[rows_of(limit)] = [("╌", LEVEL_STYLES[level])] * len(values)
             labels[int(rows_of(limit))] = numbers.number(limit)
     if graph.trend and graph.trend.direction:
-        for column, row in enumerate(rows_of(np.linspace(*graph.trend[1:], len(values)))):
-            cells[row][column] = ("·", "magenta")
+        for step, row in enumerate(rows_of(np.linspace(*graph.trend[1:], len(values)))):
+            cells[row][step] = ("·", "magenta")
     for column in np.flatnonzero(~np.isnan(values)):
         cells[rows_of(values[column])][column] = ("•", "bold blue")
     lines = [

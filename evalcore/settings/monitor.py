@@ -201,6 +201,13 @@ class Monitor(Settings):
             )
         return metrics
 
+    @field_validator("source")
+    @classmethod
+    def _check_patterns(cls, patterns: list[Path]) -> list[Path]:
+        if any("**" in part and part != "**" for path in patterns for part in path.parts):
+            raise ValueError("`**` stands for folders, as in logs/**/*.jsonl")
+        return patterns
+
     @model_validator(mode="after")
     def _check_source(self) -> Self:
         if not self.source and (self.columns or self.encoding):

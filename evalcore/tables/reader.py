@@ -124,9 +124,12 @@ def _gather(batch: Batch, found: list[str], kind: Kind, zone: ZoneInfo) -> pa.Ar
     """Return the first value among the columns: rows of JSON need not agree on a spelling."""
     if not found:
         return convert(replace(batch, columns={"": pa.nulls(len(batch))}), "", kind, zone)
-    if len(found) == 1 or kind == "any":
-        return convert(batch, found[0], kind, zone)
-    return pc.coalesce(*(convert(batch, column, kind, zone) for column in found))
+    values = convert(batch, found[0], kind, zone)
+    for column in found[1:]:
+        # Beside a full `timestamp`, a `time` may well be a duration.
+        if values.null_count and kind != "any":
+            values = pc.coalesce(values, convert(batch, column, kind, zone))
+    return values
 
 
 def convert(batch: Batch, name: str, kind: Kind, zone: ZoneInfo = _UTC) -> pa.Array:

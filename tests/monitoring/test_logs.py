@@ -67,7 +67,7 @@ def test_the_last_row_of_a_finished_file_needs_no_line_end(written):
 
 @pytest.mark.parametrize("rotate", ["rename", "copy and truncate"])
 def test_rotation_neither_loses_nor_repeats_a_line(store, rotate):
-    write_log(hourly([1], 30))
+    write_log([*hourly([1], 30), {"timestamp": "2090-01-01"}, {"timestamp": "0001-01-01T00:00Z"}])
     write_monitor(source="log.jsonl*")
     call()
     write_log(hourly([None, 2], 30))
@@ -132,10 +132,23 @@ def test_a_spreadsheet_in_chinese_reads_with_its_columns_mapped(store):
 
 
 def test_nested_values_and_other_names_of_standard_columns_are_metrics(store):
-    write_log(hourly([1], usage={"cached": 7}, prompt_tokens=30, completion_tokens=12))
+    write_log(hourly([1], time=0.4, usage={"cached": 7}, prompt_tokens=30, completion_tokens=12))
     write_monitor({name: {"column": name} for name in ("usage.cached", "prompt_tokens", "tokens")})
     call()
     assert list(stored_values(store).values()) == [[7], [30], [42], [1]]
+
+
+def test_parquet_of_any_column_types_gives_slices_and_examples(evalcore):
+    frame = pd.DataFrame(hourly([1] * 21, 30, noise=0.1, vector=b"\xff", usage={"cached": 1}))
+    frame = frame.assign(id=frame.index, model=pd.Categorical(["a", "b"] * 315))
+    frame.loc[601::2, "latency"] *= 9
+    frame.loc[3, "timestamp"] = "never"
+    frame.to_parquet("log.parquet", row_group_size=100)
+    write_monitor(source="log.parquet")
+    result = call()
+    assert (result["events"], result["broken"]) == (629, 1)
+    assert result["incidents"][0]["concentration"]["slice"] == "model=b"
+    assert f"id: {frame['latency'].idxmax()}" in evalcore("incidents", 1).stdout
 
 
 def test_a_wrong_column_is_refused_and_mending_it_loses_nothing():

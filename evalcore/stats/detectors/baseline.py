@@ -92,7 +92,7 @@ def _rhythm(
     # One earlier period may have been an incident: it can excuse a value, but not demand one.
     excused = np.clip(series.value, np.minimum(expected, rhythm), np.maximum(expected, rhythm))
     error = _MEDIAN_ERROR * noise / np.sqrt(np.maximum(np.nansum(count, axis=1), 1))
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         weight = np.nan_to_num(1 - (_RHYTHM_Z * error / (rhythm - expected)) ** 2, neginf=0)
     rhythm = np.where(known == 1, excused, rhythm)
     return np.where(known > 0, rhythm, expected), np.clip(weight, 0, 1)

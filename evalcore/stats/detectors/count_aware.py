@@ -94,7 +94,7 @@ def _relative_change(series: Series, usual: Floats, departure: Floats, events: F
         floor = 50 / events
     else:
         # Near zero a ratio means nothing, and this turns it into a plain difference.
-        signed = trailing_sum((series.value <= 0) * 1.0, series.history // 2) > 0
+        signed = trailing_sum((series.value <= 0).astype(float), series.history // 2) > 0
         size = trailing_sum(np.abs(series.value), series.history // 2)
         floor = signed * size / trailing_sum(np.ones(len(series)), series.history // 2) + 1e-12
     return np.asarray(np.arcsinh((usual + departure) / floor) - np.arcsinh(usual / floor))

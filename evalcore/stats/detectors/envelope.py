@@ -49,7 +49,7 @@ def detect_by_envelope(series: Series, side: int, sensitivity: float) -> Signal:
     for statistic, span, factor in SCALES:
         moved = departure.rolling(span).mean().to_numpy()
         for offset, holds in views:
-            means = (value - offset).rolling(span).agg(statistic)
+            means = getattr((value - offset).rolling(span), statistic)()
             low, high, share = _range(means, span, series.history)
             share = factor * (share + unseen) / sensitivity
             margin = np.where(holds, share * (high - low), np.nan)
@@ -78,7 +78,7 @@ def _raise_hidden_outliers(
     margin = (_GROSS_MARGIN + 2 * YOUTH / age) * (high - low) / sensitivity
     departure = series.value - signal.expected
     strength = np.where(np.abs(departure) > least, _beyond(series.value, low, high, margin), 0)
-    gross = (np.abs(strength) >= 1) * 1.0
+    gross = (np.abs(strength) >= 1).astype(float)
     begins = gross * (trailing_sum(gross, 4) == 1)
     is_rare = trailing_sum(begins, series.history) <= _EPISODES + 1
     signal.raise_alarms(strength * is_rare, 1, departure, side)
@@ -92,7 +92,7 @@ def _least_change(series: Series, expected: Floats) -> Floats:
         return least
     # A total varies by chance with the number of its events: five Poisson errors.
     each = np.hypot(series.value / series.count, series.spread)
-    return np.maximum(least, 5 * np.sqrt(np.maximum(np.abs(expected), each) * each))
+    return np.asarray(np.maximum(least, 5 * np.sqrt(np.maximum(np.abs(expected), each) * each)))
 
 
 def _rhythms(
@@ -140,4 +140,4 @@ def _beyond(values: Floats, low: Floats, high: Floats, margin: Floats) -> Floats
     outside = values - np.clip(values, low, high)
     # A past without any variation leaves no margin, so allow for rounding only.
     rounding = 1e-9 * (np.abs(low) + np.abs(high)) + 1e-12
-    return np.nan_to_num(outside / (margin + rounding))
+    return np.asarray(np.nan_to_num(outside / (margin + rounding)))

@@ -37,7 +37,7 @@ def detect_trend(series: Series, side: int, sensitivity: float) -> Trend:
     found = (np.abs(score) >= LIMIT_Z / sensitivity**0.2) & (side * score >= 0)
     found &= np.abs(change) > least / sensitivity
     moved = np.where(found, change, 0)
-    return Trend(moved[step], (centre - change / 2)[step], (known * float(length))[step])
+    return Trend(moved[step], (centre - change / 2)[step], (known * length)[step].astype(float))
 
 
 def mann_kendall(rows: Floats) -> tuple[Floats, Floats, Floats, Integers]:

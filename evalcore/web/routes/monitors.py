@@ -8,6 +8,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from markupsafe import Markup
 from pydantic import AwareDatetime
 
+from evalcore.events.clock import EARLIEST_TIME
 from evalcore.events.reading import LATEST
 from evalcore.monitoring.dashboard import RANGES, load_dashboard, usual_range
 from evalcore.monitoring.incidents import Selection, count_recent, find_incident, list_incidents
@@ -21,7 +22,11 @@ from evalcore.web.site import CurrentSite, Feature, Site
 
 _POINTS = 360
 _WINDOWS_ROUND_AN_INCIDENT = 36
-_HELPERS = {"words": incident_text, "view": monitor_view, "chart": monitor_charts.chart}
+_HELPERS: dict[str, Any] = {
+    "words": incident_text,
+    "view": monitor_view,
+    "chart": monitor_charts.chart,
+}
 
 pages = APIRouter()
 
@@ -53,7 +58,7 @@ def show_dashboard(
     name: str,
     shown: Annotated[str, Query(alias="range")] = "",
     only: Annotated[str, Query(alias="slice")] = "",
-    until: AwareDatetime | None = None,
+    until: Annotated[AwareDatetime | None, Query(gt=EARLIEST_TIME)] = None,
 ) -> Response:
     state = _state(site, name)
     shown = shown or usual_range(state.monitor.window)
@@ -64,7 +69,13 @@ def show_dashboard(
             site.store, state, width=_POINTS, length=RANGES[shown], until=until, only=only
         )
     ranges = [(name, f"Last {name}") for name in RANGES]
-    context = {"state": state, "board": board, "ranges": ranges, "shown": shown, "until": until}
+    context: dict[str, Any] = {
+        "state": state,
+        "board": board,
+        "ranges": ranges,
+        "shown": shown,
+        "until": until,
+    }
     return page(request, "monitors/dashboard.html", **context, **_HELPERS)
 
 
@@ -119,7 +130,7 @@ def show_incident(request: Request, site: CurrentSite, number: int) -> Response:
         board = load_dashboard(
             site.store, state, width=_POINTS, length=length, until=until, only=incident.slice
         )
-    context = {"incident": incident, "board": board, "until": until}
+    context: dict[str, Any] = {"incident": incident, "board": board, "until": until}
     return page(request, "monitors/incident.html", **context, **_HELPERS)
 
 
