@@ -1,9 +1,9 @@
 """An experiment's observations, and reading them from an exported table."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -21,6 +21,7 @@ from evalcore.tables.convert import to_text
 from evalcore.tables.header import name_key
 from evalcore.tables.reader import Field, read_table
 
+T = TypeVar("T")
 NO_VARIANT = -1
 _ALIASES = {
     "user": ("user_id", "uid", "用户", "用户id"),
@@ -59,7 +60,7 @@ class RowCollector:
     def add(
         self, users: pa.Array, variants: NDArray[np.int16] | None, columns: Mapping[str, Floats]
     ) -> None:
-        self._users.append(_hashed(users) if users.type == pa.string() else users)
+        self._users.append(hashed(users) if users.type == pa.string() else users)
         unknown = np.full(len(users), NO_VARIANT, np.int16)
         self._variants.append(unknown if variants is None else variants)
         for name, values in columns.items():
@@ -83,14 +84,23 @@ class RowCollector:
         parts, self._users = self._users, []
         if parts and not self._numbered:
             if len({part.type for part in parts}) > 1:
-                parts = [p if p.type == pa.uint64() else _hashed(to_text(p)) for p in parts]
+                parts = [p if p.type == pa.uint64() else hashed(to_text(p)) for p in parts]
             parts = [chunk.indices for chunk in pa.chunked_array(parts).dictionary_encode().chunks]
         return np.concatenate([np.empty(0, np.int32), *(part.to_numpy() for part in parts)])
 
 
-def _hashed(ids: pa.Array) -> pa.Array:
+def hashed(ids: pa.Array) -> pa.Array:
     """Twice as quick to number as text. Two of a million ids collide once in 37 million tables."""
     return pa.array(hash_texts(ids))
+
+
+def read_ahead(parts: Iterator[T]) -> Iterator[T]:
+    """Yield the parts, reading the next on another thread while the caller works on this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, parts, None)
+        while (part := coming.result()) is not None:
+            coming = reader.submit(next, parts, None)
+            yield part
 
 
 def floats_of(column: pa.Array) -> Floats:
@@ -119,25 +129,19 @@ def read_rows(
         **{factor: Field("any") for factor in experiment.factors},
         **{name: Field("number", expected=True) for name in numbers},
     }
-    collector, batch = RowCollector(experiment), None
-
-    def take(batch: Batch) -> None:
+    collector, name_of_file = RowCollector(experiment), ""
+    batches = read_table(source, fields, columns=experiment.columns, zone=zone, options=options)
+    for batch in read_ahead(batches):
         columns = {name: floats_of(batch.columns[name]) for name in ["timestamp", *numbers]}
         for name in numbers:
             too_large = np.flatnonzero(np.abs(columns[name]) > LARGEST_VALUE)
             batch.reject(too_large, f"'{name}' is beyond the limit of {LARGEST_VALUE:g}")
         collector.add(_users(batch), _variants(experiment, batch), columns)
-
-    batches = read_table(source, fields, columns=experiment.columns, zone=zone, options=options)
-    with ThreadPoolExecutor(1) as reader:  # It reads the next batch while this one is taken in.
-        coming = reader.submit(next, batches, None)
-        while (read := coming.result()) is not None:
-            batch, coming = read, reader.submit(next, batches, None)
-            take(batch)
+        name_of_file = batch.origin.name
     rows = collector.finish()
-    if batch is not None and rows.variant.size and rows.variant.max() == NO_VARIANT:
+    if rows.variant.size and rows.variant.max() == NO_VARIANT:
         each = f", or one for each of {', '.join(experiment.factors)}" if experiment.factors else ""
-        raise InputError(f"{batch.origin.name}: no row names a variant. Add that column{each}.")
+        raise InputError(f"{name_of_file}: no row names a variant. Add that column{each}.")
     return rows
 
 

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.client.assignment import LARGEST_VALUE
+from evalcore.client.assignment import LARGEST_VALUE, LONGEST_USER
 from evalcore.events import kinds
 from evalcore.events.columns import Columns
 from evalcore.events.reading import read_events, scan_events
 from evalcore.experiments.intake import exposure_kind, value_kind
-from evalcore.experiments.rows import RowCollector, Rows, floats_of
+from evalcore.experiments.rows import RowCollector, Rows, floats_of, hashed, read_ahead
 from evalcore.experiments.states import Record
 from evalcore.settings.monitor import RATING_COLUMN
 from evalcore.stats.permutation import Floats
@@ -30,7 +30,7 @@ _EVENTS_PER_USER = 10
 def stored_rows(store: Store, record: Record) -> Rows:
     design, collector = record.design, RowCollector(record.design, numbered=True)
     seen = read_events(store, exposure_kind(design.name), {**_WHO_AND_WHEN, "variant": "text"})
-    users = seen["user"].combine_chunks().dictionary_encode()
+    users = hashed(seen["user"].combine_chunks()).dictionary_encode()
     variants = pc.index_in(seen["variant"], pa.array([cell.name for cell in design.cells]))
     times = {"timestamp": floats_of(seen["timestamp"].combine_chunks())}
     collector.add(users.indices, variants.to_numpy().astype(np.int16), times)
@@ -55,12 +55,14 @@ def _usable(values: Floats) -> Floats:
 
 
 def _of_users(tables: Iterator[pa.Table], users: pa.Array) -> Iterator[pa.RecordBatch]:
-    """Yield the events of `users`, with their positions as `user`. Most may be of other users."""
+    """Yield the events of the hashed `users`, with positions as `user`. Most may be of others."""
     held: list[pa.Table] = []
     count = 0
-    for table in chain(tables, [None]):
+    for table in chain(read_ahead(tables), [None]):
         if table is not None:
-            held.append(table)
+            ids = table["user"].combine_chunks()
+            ids = pc.if_else(pc.greater(pc.utf8_length(ids), LONGEST_USER), None, ids)
+            held.append(table.set_column(0, "user", hashed(ids)))
             count += len(table)
         if held and (table is None or count > _EVENTS_PER_USER * len(users)):
             events, held, count = pa.concat_tables(held), [], 0

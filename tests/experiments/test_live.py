@@ -158,7 +158,7 @@ def test_logged_events_are_metrics_without_a_second_call(store):
     log(store, kinds.REQUEST, [1], latency=[100.0])
     variant = take_part(store, [1], nothing)[1]
     requests = {"latency": [1, 3, 100], "tokens": [10, 20, 99], "error": ["timeout", None, None]}
-    log(store, kinds.REQUEST, [1, 1, "outsider"], **requests)
+    log(store, kinds.REQUEST, [1, 1, "outsider" * 1000], **requests)
     log(store, kinds.RATING, [1], rating=[4])
     log(store, kinds.SCORE, [1], **{"score.faithfulness": [0.75]})
     states.pause(store, "tone")
@@ -171,6 +171,16 @@ def test_logged_events_are_metrics_without_a_second_call(store):
     assert "`latncy`" in summary["notes"][-1]
     compact(store)
     assert analysis(store)["metrics"] == summary["metrics"]
+
+
+def test_a_monitors_log_file_can_hold_the_events(store, evalcore):
+    start(store, metrics={"seconds": LOWER | {"event": "took", "monitor": "app"}})
+    variant = take_part(store, [7], nothing)[7]
+    Path("app.jsonl").write_text(f'{{"timestamp": {time.time()}, "user_id": 7, "took": 1.5}}\n')
+    Path("app.yaml").write_text("source: app.jsonl\nmetrics: {seconds: {column: took}}")
+    assert evalcore("monitor", "app.yaml").status == 0
+    [metric] = analysis(store)["metrics"]
+    assert [each["mean"] for each in metric["variants"] if each["variant"] == variant] == [1.5]
 
 
 def test_a_covariate_comes_from_the_events_before_the_start(store):
