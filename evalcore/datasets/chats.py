@@ -61,12 +61,12 @@ def _split(chat: Any, whole: bool) -> tuple[str | None, str, str | None]:
     ]
     answer = None
     if whole and len(turns) > 1 and turns[-1]["role"] == "assistant":
-        answer = _content(turns.pop())
+        answer = text_in(turns.pop())
     asked = [turn for turn in turns if turn["role"] == "user"] or turns
-    return _content(asked[-1]), dump_json(turns), answer
+    return text_in(asked[-1]), dump_json(turns), answer
 
 
-def _content(turn: dict[str, Any]) -> str | None:
+def text_in(turn: dict[str, Any]) -> str | None:
     content = turn.get("content")
     if isinstance(content, list):
         parts = (part.get("text") if isinstance(part, dict) else part for part in content)
@@ -79,7 +79,7 @@ def spoken_turns(chat: list[dict[str, Any]]) -> tuple[list[dict[str, str]], str 
     turns = [
         {"role": turn["role"], "content": text}
         for turn in chat
-        if turn["role"] in ("user", "assistant") and (text := _content(turn))
+        if turn["role"] in ("user", "assistant") and (text := text_in(turn))
     ]
     answers = []
     while turns and turns[-1]["role"] == "assistant":

@@ -1,7 +1,6 @@
 """Making an approved correction a critical sample of the golden dataset, and undoing that."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,22 +11,19 @@ import pyarrow.compute as pc
 from evalcore.datasets.editing import Draft, editing
 from evalcore.datasets.loading import load_samples
 from evalcore.datasets.schema import given
-from evalcore.datasets.selection import select
 from evalcore.errors import InputError
+from evalcore.feedback.guarding import gaps
 from evalcore.feedback.records import Feedback
 from evalcore.feedback.suites import project_suites, public_contacts, shown_path
-from evalcore.settings.dataset import DatasetSource, Selection
+from evalcore.settings.dataset import DatasetSource
 from evalcore.settings.project import Project
 from evalcore.settings.suite import Suite
 from evalcore.store.cache import content_key
+from evalcore.store.store import Store
 from evalcore.text.duplicates import QuestionIndex
 from evalcore.text.personal import mask
 
 TAG = "feedback"
-_READ_THE_REFERENCE = {
-    *("exact_match", "contains", "number", "f1", "rouge", "similarity"),
-    *("accuracy", "completeness", "rubric", "python"),
-}
 
 
 def sample_id(feedback_id: str) -> str:
@@ -60,6 +56,7 @@ def choose_dataset(project: Project, path: Path | None) -> DatasetSource:
 
 
 def add_golden(
+    store: Store,
     project: Project,
     source: DatasetSource,
     approved: Sequence[Feedback],
@@ -70,13 +67,14 @@ def add_golden(
     users = [suite for suite in suites if suite.dataset.path == source.path]
     hide = partial(mask, keep=public_contacts(suites))
     samples = [_sample(item, hide) for item in approved]
+    mistakes = {sample_id(item.id): hide(item.answer or "") for item in approved}
     with editing(source, create=True) as draft:
         warnings = list(_clashes(draft, samples))
         shared = _to_be_selected(users) | ({"keywords": list(keywords)} if keywords else {})
         for item, sample in zip(approved, samples, strict=True):
             sample |= shared | {"tags": [TAG, *shared.get("tags", [])]}
             if given(draft.samples, "output"):
-                sample["output"] = hide(item.answer or "")
+                sample["output"] = mistakes[sample["id"]]
             if sample["reference"] != [item.best_answer]:
                 warnings.append(f"Personal data in the reference of {sample['id']} was masked.")
             if sample["id"] in draft.rows:
@@ -84,10 +82,9 @@ def add_golden(
             else:
                 draft.add(sample)
         draft.save()
-    ids = pa.array([sample["id"] for sample in samples])
     written = load_samples(source, complete=False, quiet=True)
-    written = written.filter(pc.is_in(written["id"], ids))
-    return warnings + list(_gaps(shown_path(project, source.path), users, written))
+    written = written.filter(pc.is_in(written["id"], pa.array(list(mistakes))))
+    return [*warnings, *gaps(store, shown_path(project, source.path), users, written, mistakes)]
 
 
 def remove_golden(project: Project, file: str, feedback_ids: Sequence[str]) -> list[str]:
@@ -143,28 +140,3 @@ def _clashes(draft: Draft, samples: list[dict[str, Any]]) -> Iterator[str]:
     for sample, row in zip(asked, index.find([each["input"] for each in asked]), strict=True):
         if row >= 0 and (other := draft.samples["id"][row].as_py()) != sample["id"]:
             yield f"Sample {other} asks the same as {sample['id']}. Their references must agree."
-
-
-def _selects(where: Selection | None, samples: pa.Table) -> list[str]:
-    with suppress(InputError):  # It selects none.
-        return [name for part in select([samples], where, "") for name in part["id"].to_pylist()]
-    return []
-
-
-def _gaps(file: str, suites: list[Suite], samples: pa.Table) -> Iterator[str]:
-    if not suites:
-        yield f"No suite in suites/ reads {file}, so no run guards against this mistake yet."
-        return
-    able = _READ_THE_REFERENCE | ({"keywords"} if given(samples, "keywords") else set())
-    run: set[str] = set()
-    for suite in suites:
-        if suite.dataset.version:
-            yield f"Suite '{suite.name}' is pinned to a version of {file} from before this change."
-        elif selected := _selects(suite.dataset.where, samples):
-            run.update(selected)
-            if not any(each.kind in able and each.gates is not False for each in suite.scorers):
-                kinds = {scorer.kind for scorer in suite.scorers}
-                cure = "Approve it again with keywords." if "keywords" in kinds else ""
-                yield f"No scorer of suite '{suite.name}' reads the reference. {cure}".strip()
-    if left := [name for name in samples["id"].to_pylist() if name not in run]:
-        yield f"No suite selects {', '.join(left[:5])}, so no run guards against the mistake yet."

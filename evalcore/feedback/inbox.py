@@ -138,7 +138,7 @@ def _approve(store: Store, project: Project, items: list[Feedback], how: Approva
     if how.golden:
         source = choose_dataset(project, how.dataset)
         decided.golden = shown_path(project, source.path)
-        decided.warnings = add_golden(project, source, items, how.keywords)
+        decided.warnings = add_golden(store, project, source, items, how.keywords)
     decided.warnings += _withdraw(project, items, unless_in=decided.golden)
     edit = {}
     if how.answer is not None:

@@ -126,6 +126,8 @@ def test_a_suite_that_takes_one_category_still_gets_the_sample(evalcore):
     ("settings", "warning"),
     [
         ({"scorers": ["keywords"]}, "again with keywords"),
+        ({"scorers": ["f1"]}, "would pass the wrong answer"),
+        ({"scorers": ["json_schema"]}, "fails even the corrected answer"),
         ({"dataset": {"path": "../data/support.jsonl", "where": {"language": "zh"}}}, "selects"),
         ({"dataset": {"path": "../data/support.jsonl", "version": "v1"}}, "is pinned"),
     ],
@@ -134,6 +136,13 @@ def test_a_sample_that_guards_nothing_is_pointed_out(settings, warning):
     add_suite([KNOWN], **settings)
     give(RETURNS)
     assert warning in " ".join(feedback("approve", "c/1", "--to", "golden")["warnings"])
+
+
+def test_keywords_close_the_gap(evalcore):
+    suite = add_suite([KNOWN], scorers=["f1", "keywords"])
+    give(RETURNS)
+    assert feedback("approve", "c/1", "--to", "golden", "--keyword", "30 days")["warnings"] == []
+    assert evalcore("run", suite).status == 1
 
 
 def test_the_inbox_in_the_terminal(monkeypatch):

@@ -1,6 +1,8 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from evalcore import Client
 from evalcore.events import intake as events
@@ -123,14 +125,52 @@ def test_an_event_completes_feedback_whichever_comes_first(any_store, project):
     chat = [{"role": "user", "content": "Hi"}, {"role": "user", "content": "Open?"}]
     event = {"user": "ann", "input": chat, "output": "Yes.", "system": "S", "context": ["C", "D"]}
     events.receive(any_store, [event | {"id": "early"}], project.zone)
-    given = give(*({"id": name, "event_id": name, "rating": 5} for name in ("early", "late")))
-    assert (given["added"], given["unlinked"]) == (2, 1)
+    added = give(*({"id": name, "event_id": name, "rating": 5} for name in ("early", "late")))
+    assert (added["added"], added["unlinked"]) == (2, 1)
     events.receive(any_store, [event | {"id": "late"}], project.zone)
     for name in ("early", "late", "late"):
         shown = feedback("show", name)
         assert (shown["user"], shown["question"], shown["answer"]) == ("ann", "Open?", "Yes.")
         assert (shown["messages"], shown["system"], shown["context"]) == (chat, "S", ["C", "D"])
     assert ratings(any_store) == [{"user": "ann", "rating": 5}] * 2
+
+
+ODD = st.sampled_from(
+    [
+        *(
+            None,
+            "",
+            " ",
+            4,
+            -1.5,
+            10**30,
+            True,
+            "\ud83d",
+            "a\0b",
+            "[1, 2]",
+            [],
+            [1, None],
+            {"a": {}},
+        ),
+        [{"role": "user"}],
+        [
+            {"role": "assistant", "tool_calls": []},
+            {"role": "user", "content": [{"text": "a\0"}, 3]},
+        ],
+    ]
+)
+FIELDS = ["id", "user", "event", "question", "answer", "correction", "comment", "tags", "context"]
+
+
+@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.dictionaries(st.sampled_from(FIELDS), ODD, max_size=3), min_size=40))
+def test_odd_values_are_stored_or_refused_and_break_no_export(any_store, project, oddities):
+    receipt = receive(any_store, project, [item(rating=5) | odd for odd in oddities])
+    assert receipt.accepted + receipt.duplicates + len(receipt.rejected) == len(oddities)
+    assert set(filter(None, receipt.ids)) <= set(listed())
+    feedback("approve", "--all")
+    feedback("export")
+    feedback("export", "--format", "dpo", "--layout", "text")
 
 
 def test_http(site):

@@ -2,13 +2,13 @@
 
 import json
 from collections import Counter
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evalcore.datasets.chats import text_in
 from evalcore.events.hashing import Hashes, hash_texts, mix
 from evalcore.feedback.suites import project_suites
 from evalcore.feedback.training.job import Export, Stage, tables_in
@@ -66,12 +66,7 @@ def _among(keys: Hashes, ordered: Hashes) -> Mask:
 
 
 def _earlier_questions(chat: str) -> list[str]:
-    contents = [turn["content"] for turn in json.loads(chat) if turn["role"] == "user"]
-    parts: list[Any] = [
-        p for each in contents for p in (each if isinstance(each, list) else [each])
-    ]
-    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
-    return [text for text in texts if isinstance(text, str)]
+    return [text_in(turn) or "" for turn in json.loads(chat) if turn["role"] == "user"]
 
 
 class _Cleaner:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from evalcore.datasets.chats import with_question
+from evalcore.datasets.chats import text_in, with_question
 from evalcore.feedback.records import SEPARATOR
 from evalcore.feedback.training.job import Format, Layout
 
@@ -35,7 +35,7 @@ def _said(answer: str) -> list[Message]:
 
 
 def _as_text(messages: list[Message]) -> str:
-    return "\n\n".join(each["content"] for each in messages if isinstance(each["content"], str))
+    return "\n\n".join(filter(None, map(text_in, messages)))
 
 
 LINES: dict[tuple[Format, Layout], Line] = {
