@@ -71,10 +71,10 @@ def write(rows: Iterator[Row], path: Path) -> None:
 
 def time_loads(folder: Path, count: int, seed: int) -> None:
     write(make_rows(count, seed), folder / "large.jsonl")
-    with pyarrow.json.open_json(folder / "large.jsonl") as parts:
-        with pyarrow.csv.CSVWriter(folder / "large.csv", parts.schema) as writer:
-            for part in parts:
-                writer.write(part)
+    parts = pyarrow.json.open_json(folder / "large.jsonl")
+    with pyarrow.csv.CSVWriter(folder / "large.csv", parts.schema) as writer:
+        for part in parts:
+            writer.write(part)
     print(f"{count:,} rows (target: {SECONDS['load']} s for a million)")
     for name in ("large.jsonl", "large.csv"):
         output, figures = measure(folder, "-m", "evalcore", "dataset", "stats", name, "--json")

@@ -2,7 +2,7 @@
 
 import shutil
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
@@ -25,28 +25,6 @@ from evalcore.tables.rewriting import Cells, Changes, LossyRewriteError, rewrite
 
 Sample = Mapping[str, Any]
 """Values by field, or by the name of another column. None empties a field."""
-
-
-def add_samples(
-    source: DatasetSource, samples: Sequence[Sample], *, skip_present: bool = False
-) -> list[str]:
-    """Append samples, creating the file if need be, and return the ids of those added.
-
-    An id that the file already has is an error. With `skip_present` that sample is left out, which
-    makes a repeated call harmless.
-    """
-    with editing(source, create=True) as draft:
-        for sample in samples:
-            if not (skip_present and str(sample.get("id")) in draft.rows):
-                draft.add(sample)
-        return draft.save()
-
-
-def remove_samples(source: DatasetSource, ids: Iterable[str]) -> None:
-    with editing(source) as draft:
-        for sample_id in ids:
-            draft.remove(sample_id)
-        draft.save()
 
 
 @contextmanager
@@ -94,6 +72,8 @@ class Draft:
         if values.get("id", sample_id) != sample_id:
             raise InputError("An id cannot change: runs and baselines are matched by it.")
         [before] = sample_dicts(self.samples.slice(row, 1))
+        if isinstance(before["input"], list) and isinstance(values.get("input"), str):
+            values["input"] = with_question(before["input"], values["input"])
         self._changes.edited.setdefault(row, {}).update(self._cells(values, before))
 
     def remove(self, sample_id: str) -> None:
@@ -224,7 +204,7 @@ def _as_conversation(values: Sample, before: Sample, *, with_reference: bool) ->
         return rest
     chat = values.get("input", before.get("input"))
     if not isinstance(chat, list):
-        chat = with_question(before.get("input"), chat)
+        chat = with_question(None, chat)
     answer = values.get("reference", before.get("reference")) if with_reference else None
     answers = answer if isinstance(answer, list) else [answer or before.get("output")]
     if len(answers) > 1:

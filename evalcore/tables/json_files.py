@@ -26,6 +26,7 @@ from evalcore.tables.blocks import count_lines, read_blocks
 from evalcore.tables.cells import JSON, parse_json
 from evalcore.tables.decoding import read_text, undecodable, utf8_chunks
 from evalcore.tables.limits import (
+    MAX_BATCH_CELLS,
     MAX_COLUMNS,
     MAX_DOCUMENT_BYTES,
     MAX_DOCUMENT_VALUES,
@@ -61,7 +62,8 @@ def _parse_regular(origin: Origin, block: bytes, first: int) -> Batch | None:
         return None
     columns = _parse_any(origin, probe, first).columns
     schema = pa.schema([(name, column.type) for name, column in columns.items()])
-    if not columns or JSON in schema.types:
+    lines = count_lines(block[:-2]) + 1
+    if not 0 < len(columns) * lines <= MAX_BATCH_CELLS or JSON in schema.types:
         return None
     strictly = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
     try:
@@ -70,7 +72,7 @@ def _parse_regular(origin: Origin, block: bytes, first: int) -> Batch | None:
     except pa.ArrowException:
         return None
     # Arrow pays no heed to lines, so it must be shown that each holds one row.
-    if not len(table) == block.count(b"\n{") + 1 == count_lines(block[:-2]) + 1:
+    if not len(table) == block.count(b"\n{") + 1 == lines:
         return None
     columns = {name: table[name].combine_chunks() for name in columns}
     return Batch(origin, columns, np.arange(first, first + len(table)))

@@ -1,11 +1,14 @@
 import json
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime
 
 import openpyxl
 import pytest
+from openpyxl.styles import Font
 
-from evalcore.datasets.editing import add_samples, editing, remove_samples
+from evalcore import Dataset
+from evalcore.datasets.editing import editing
 from evalcore.datasets.loading import load_samples
 from evalcore.datasets.schema import sample_dicts
 from evalcore.errors import InputError
@@ -17,10 +20,16 @@ def saved(path, text, encoding="utf-8"):
     return DatasetSource(path=path)
 
 
+def add_samples(source, samples):
+    return Dataset(source.path).add(*samples)
+
+
+def remove_samples(source, ids):
+    Dataset(source.path).remove(*ids)
+
+
 def edit_sample(source, sample_id, values):
-    with editing(source) as draft:
-        draft.edit(sample_id, values)
-        draft.save()
+    Dataset(source.path).edit(sample_id, **values)
 
 
 def read(source, *fields):
@@ -80,13 +89,14 @@ def test_derived_ids_do_not_shift(tmp_path):
     assert added != third
 
 
-def test_a_chat_format_file_stays_one(tmp_path):
+@pytest.mark.parametrize("column", ["messages", "input"])
+def test_a_new_question_leaves_the_rest_of_its_chat(tmp_path, column):
     turns = [("system", "Be brief"), ("user", "Hi"), ("assistant", "Hello")]
     chat = [{"role": role, "content": content} for role, content in turns]
-    source = saved(tmp_path / "a.jsonl", json.dumps({"id": "a", "messages": chat}))
+    source = saved(tmp_path / "a.jsonl", json.dumps({"id": "a", column: chat}))
     edit_sample(source, "a", {"input": "Hey"})
     chat[1]["content"] = "Hey"
-    assert json.loads(source.path.read_text()) == {"id": "a", "messages": chat}
+    assert json.loads(source.path.read_text()) == {"id": "a", column: chat}
 
 
 @pytest.mark.parametrize(
@@ -103,7 +113,6 @@ def test_a_bad_change_leaves_the_file_alone(tmp_path, change, cause):
     with pytest.raises(InputError, match=cause):
         change(source)
     assert source.path.read_text() == "id,input\na,Hello\n"
-    assert add_samples(source, [{"id": "a", "input": "x"}], skip_present=True) == []
 
 
 def test_a_workbook_with_formulas_is_left_alone(tmp_path):
@@ -115,6 +124,19 @@ def test_a_workbook_with_formulas_is_left_alone(tmp_path):
     with pytest.raises(InputError, match=r"formulas.*dataset export"):
         add_samples(DatasetSource(path=path), [{"input": "More"}])
     assert path.read_bytes() == before
+
+
+def test_a_plain_workbook_keeps_its_styles_and_other_sheets(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["id", "问题", "added"], ["a", "one", 1], ["b", "two", date(2024, 1, 2)]):
+        book.active.append(row)
+    book.active["B3"].font = Font(bold=True)
+    book.create_sheet("About")["A1"] = "Ask Li"
+    book.save(path := tmp_path / "a.xlsx")
+    Dataset(path).remove("a")
+    book = openpyxl.load_workbook(path)
+    assert [cell.value for cell in book.active[2]] == ["b", "two", datetime(2024, 1, 2)]
+    assert (book.active["B2"].font.bold, book["About"]["A1"].value) == (True, "Ask Li")
 
 
 def test_writers_at_once_lose_nothing(tmp_path):
