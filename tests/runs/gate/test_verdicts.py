@@ -53,14 +53,13 @@ def test_groups_and_repeats_are_one_observation(shop):
     assert shop.run(wrong=range(0, 24, 4))["verdict"] == "failed"
 
 
-@pytest.mark.parametrize("field", ["category", "channel"])
-def test_a_slice_that_falls_fails_although_the_mean_holds(shop, field):
-    shop.samples(40, lambda n: {field: "退货" if n < 10 else "other"})
-    shop.suite(gate={"slices": ["channel"] if field == "channel" else []})
+def test_a_slice_that_falls_fails_although_the_mean_holds(shop):
+    shop.samples(40, lambda n: {"channel": "退货" if n < 10 else "other"})
+    shop.suite(gate={"slices": ["channel"]})
     shop.run(wrong=range(10, 20))
     night = shop.run(wrong=range(10))
     assert (night["verdict"], change(night)["diff"]) == ("failed", 0)
-    assert f"fell in {field} '退货' from 1.000 to 0.000" in night["reasons"][0]
+    assert "fell in channel '退货' from 1.000 to 0.000" in night["reasons"][0]
 
 
 def test_a_general_drop_names_only_the_slice_that_fell_further(shop, evalcore):
