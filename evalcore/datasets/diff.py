@@ -47,4 +47,4 @@ def _texts(samples: pa.Table, name: str) -> pa.Array:
 
 
 def _differs(old: pa.Array, new: pa.Array) -> np.ndarray:
-    return mask_of(pc.not_equal(old, new)) | (mask_of(old.is_null()) != mask_of(new.is_null()))
+    return mask_of(pc.coalesce(pc.not_equal(old, new), pc.xor(old.is_null(), new.is_null())))

@@ -108,7 +108,7 @@ def _lesson(sample: dict[str, Any], system: str | None) -> list[dict[str, Any]]:
     """Return the chat as the default prompt would send it, with the reference as the reply."""
     asked = sample["input"]
     chat = asked if isinstance(asked, list) else with_question(None, asked)
-    last = next((turn for turn in reversed(chat) if turn["role"] == "user"), {})
+    last: dict[str, Any] = next((turn for turn in reversed(chat) if turn["role"] == "user"), {})
     if sample["context"] and isinstance(last.get("content"), str):
         chat = with_question(chat, "\n\n".join([*sample["context"], last["content"]]))
     if system and chat[0]["role"] != "system":

@@ -31,7 +31,7 @@ class Spellings:
         alike: defaultdict[str, list[str]] = defaultdict(list)
         for label in self._counts:
             alike[label_key(label)].append(label)
-        respelled = {}
+        respelled: dict[str, str] = {}
         for key, labels in alike.items():
             if len(labels) > 1:
                 usual = min(labels, key=lambda label: (-self._counts[label], label != key, label))

@@ -172,7 +172,8 @@ def _rewrite_json(text: str, origin: Origin, changes: Changes) -> str:
 
 
 def _rewrite_yaml(text: str, origin: Origin, changes: Changes) -> str:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 1 << 20

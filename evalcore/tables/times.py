@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from typing import cast
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -128,7 +129,7 @@ def _parse_spelling(text: str, day_first: bool) -> datetime:
     )
     if one != other:
         raise ValueError
-    return one
+    return cast(datetime, one)
 
 
 def _only_certain_zones(name: str | None, offset: int | None) -> int | None:
