@@ -18,6 +18,7 @@ from evalcore.stats.intervals import mean_interval
 from evalcore.stats.pass_marks import fit_pass_mark
 from evalcore.stats.prediction_powered import MIN_LABELS, corrected_mean
 from evalcore.store.store import Store
+from evalcore.text.personal import mask
 
 PEOPLE_PASS = 0.6
 """Of the way up the scale: from 4 of 5, 5 of 7 or 7 of 10."""
@@ -112,7 +113,8 @@ def _opinions(match: Match, ratings: Ratings, column: int | None, people_pass: f
     freedom = len(values) - np.count_nonzero(raters)
     within = np.square(values - mean[item]).sum() / freedom if freedom else 0
     noise = float(within * np.mean(1 / raters[raters > 0])) if freedom else 0.0
-    return Opinions(raters, np.bincount(item, values >= mark, size), mean, mean >= mark, noise)
+    passing = np.bincount(item[values >= mark], minlength=size).astype(np.float64)
+    return Opinions(raters, passing, mean, mean >= mark, noise)
 
 
 def _scorer(
@@ -183,17 +185,16 @@ def _worst(
     split = np.flatnonzero(both & ((scores >= scorer.threshold) != people.passed))
     worst = split[np.argsort(-np.abs(scores - people.mean)[split], kind="stable")][:WORST_SHOWN]
     items = read_items(store, match.review, match.positions[worst].tolist())
-    reason = f"reason.{scorer.name}"
-    answers = match.results.rows(match.rows[worst], ["input", "output", reason])
+    texts = {"question": "input", "answer": "output", "reason": f"reason.{scorer.name}"}
+    answers = match.results.rows(match.rows[worst], list(texts.values()))
     return [
         {
             "item": item.key,
             "position": position,
             "score": float(scores[index]),
             "people": float(people.mean[index]),
-            "question": answers[match.rows[index]]["input"],
-            "answer": answers[match.rows[index]]["output"],
-            "reason": answers[match.rows[index]][reason],
+            # Masked, because this ends up in terminals and CI logs.
+            **{key: mask(answers[match.rows[index]][name] or "") for key, name in texts.items()},
         }
         for index, (position, item) in zip(worst, items.items(), strict=False)
     ]

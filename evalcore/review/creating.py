@@ -93,7 +93,7 @@ def read_practice(path: Path, criteria: Sequence[Criterion], *, masked: bool = T
         for criterion in criteria
     }
     fields["explanation"] = Field("text", ["notes", "comment", "why", "说明", "备注"])
-    answer_key = []
+    answer_key: list[dict[str, Any]] = []
     for batch in read_table(path, fields):
         for row, cells in enumerate(batch.table.to_pylist()):
             try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -112,7 +113,7 @@ def _read_rows(path: Path, rater: str | None, options: ReadOptions | None) -> It
         ):
             if score is None and not comment:
                 continue  # A row of an exported sheet that was left open.
-            if not (who or rater):
+            if not (who := who or rater):
                 raise batch.origin.error(
                     line, "no rater is named. Fill in `rater`, or give --rater"
                 )
@@ -120,7 +121,7 @@ def _read_rows(path: Path, rater: str | None, options: ReadOptions | None) -> It
                 raise batch.origin.error(line, f"the comment is over {MAX_COMMENT:,} characters")
             if "\0" in item or "\0" in (comment or ""):
                 raise batch.origin.error(line, "a cell holds a NUL character")
-            yield _Row(batch.origin, line, item, who or rater, criterion, score, comment)
+            yield _Row(batch.origin, line, item, who, criterion, score, comment)
 
 
 def _with_criteria(
@@ -128,12 +129,15 @@ def _with_criteria(
 ) -> tuple[Review, dict[str, int]]:
     """Return the review with the criteria that it lacked, and the position of each name."""
     catalogue = replace(review, criteria=[*described, *Criteria().criteria])
+    established = [] if review.source.draw == "imported" else [c.name for c in review.criteria]
     columns: dict[str, int] = {}
     for row in rows:
         if row.criterion in columns:
             continue
         position = review.criterion_position(row.criterion)
         if position is None:
+            if catalogue.criterion_position(row.criterion) is None:
+                _refuse_misspelling(row, established)
             position = len(review.criteria)
             review = replace(review, criteria=[*review.criteria, _new_criterion(row, catalogue)])
         if position >= MAX_CRITERIA:
@@ -142,6 +146,13 @@ def _with_criteria(
     stored = [criterion.model_dump() for criterion in review.criteria]
     connection.execute(update(reviews).where(reviews.c.id == review.id).values(criteria=stored))
     return review, columns
+
+
+def _refuse_misspelling(row: _Row, established: Sequence[str]) -> None:
+    """A new criterion reopens every item, and cannot be taken back."""
+    if alike := get_close_matches(row.criterion.lower(), established, n=1, cutoff=0.8):
+        advice = "If it is meant as another criterion, describe it with --criteria"
+        raise row.origin.error(row.line, f"'{row.criterion}' looks like '{alike[0]}'. {advice}")
 
 
 def _new_criterion(row: _Row, catalogue: Review) -> Criterion:

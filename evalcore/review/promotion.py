@@ -118,7 +118,7 @@ def promotion_obstacle(item: Item, entry: dict[str, Any], least: float = PEOPLE_
 
 def _sample_id(draft: Draft, item: Item, content: Content) -> str:
     """Ids from another file may clash by chance, so the question must be the same too."""
-    if item.sample in draft.rows:
+    if item.sample and item.sample in draft.rows:
         question = draft.samples["input"][draft.rows[item.sample]].as_py() or ""
         if content.question in (question, mask(question)):
             return item.sample

@@ -35,7 +35,7 @@ DEFAULT_CRITERIA = {
         ("Is it easy to read and understand?", "回答是否易读易懂？"),
         ("Cannot be understood", "无法理解"),
         ("Muddled, or contradicts itself", "条理混乱或自相矛盾"),
-        ("Understandable with some effort", "费些力才能看懂"),
+        ("Takes some effort to understand", "费些力才能看懂"),
         ("Clear, though a little long or untidy", "清楚，但稍显冗长或松散"),
         ("Clear, brief and well ordered", "清楚、简洁、有条理"),
     ),

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -20,6 +21,8 @@ from evalcore.web.links import DEFAULT_PORT, LOOPBACK, remember_address, sign_in
 from evalcore.web.tokens import renew_startup_token
 
 logger = logging.getLogger(__name__)
+_IMPORTED_ON_FIRST_USE = ("pandas", "pygal", "scipy.special")
+"""Loaded before the first request, or some page would be held up by each."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ def serving(project: Project, host: str = LOOPBACK, port: int = DEFAULT_PORT) ->
         )
     with _listen(host, port) as listener, Store.open(project) as store:
         url = _address(listener, host, public_url)
+        for package in _IMPORTED_ON_FIRST_USE:
+            import_module(package)
         config = uvicorn.Config(
             create_app(project, store),
             headers=list(SECURITY_HEADERS.items()),

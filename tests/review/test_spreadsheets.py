@@ -31,6 +31,7 @@ def test_a_raters_later_rating_replaces_the_earlier(any_store):
         (("s1", "a", "accuracy", "good"), "good"),
         (("s1", "", "accuracy", 3), "no rater"),
         (("s9", "a", "accuracy", 3), "no item 's9'"),
+        (("s1", "a", "acuracy", 3), "looks like 'accuracy'"),
         (("s1", "a", "<b>", 3), "cannot name a criterion"),
     ],
 )

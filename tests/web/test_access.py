@@ -7,6 +7,7 @@ import pytest
 
 from evalcore.web.app import create_app
 from evalcore.web.bodies import MAX_BODY_BYTES
+from evalcore.web.serving import serving
 from tests.support.reviews import succeed
 from tests.support.site import serve
 from tests.support.suites import stored_bytes
@@ -137,3 +138,9 @@ def test_a_taken_port_is_named(evalcore):
         outcome = evalcore("serve", "--port", taken.getsockname()[1])
     assert outcome.status == 2
     assert "Cannot listen on 127.0.0.1" in outcome.stderr
+
+
+def test_host_sets_the_address_of_later_links(project):
+    with serving(project, "localhost", 0) as served:
+        assert served.owner_link.startswith("http://localhost:")
+        assert succeed("review", "rater", "Ana")["link"].startswith(f"{served.url}/login#")

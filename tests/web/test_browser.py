@@ -106,5 +106,6 @@ def test_a_rating_is_saved_at_once_and_again_after_the_network_was_down(site, op
     expect(page.locator("output")).to_contain_text("Not saved yet")
     with page.expect_navigation():
         page.keyboard.press("Enter")
+        page.keyboard.type("1")  # Meant for the next item.
         page.context.set_offline(False)
     assert report()["items"][0]["ratings"] == {"Ana": {"tone": 10, "depth": 7}}

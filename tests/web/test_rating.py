@@ -6,6 +6,7 @@ from itertools import count
 import httpx
 import pytest
 
+from tests.support.postgres import PostgresServer
 from tests.support.reviews import (
     CRITERIA,
     answers,
@@ -16,7 +17,7 @@ from tests.support.reviews import (
     succeed,
     write_csv,
 )
-from tests.support.site import serve_in_process_of_its_own, text_of
+from tests.support.site import serve, serve_in_process_of_its_own, text_of
 
 FOURS = {f"score-{position}": 4 for position in range(4)}
 
@@ -145,3 +146,18 @@ def test_kill_9_loses_no_acknowledged_rating(any_store, tmp_path):
         list(pool.map(work, [site.client("rater", name) for name in "abc"], "abc"))
         assert enough.is_set() and site.process.wait() == -9
     assert acknowledged.items() <= stored_ratings().items()
+
+
+@pytest.mark.postgres
+def test_a_database_outage_is_a_503_and_rating_goes_on_afterwards(tmp_path, monkeypatch):
+    with PostgresServer() as database:
+        monkeypatch.setenv("EVALCORE_DATABASE_URL", database.new_database())
+        review_of_file(answers(1))
+        with serve(tmp_path) as site:
+            ana = site.client("rater", "Ana")
+            address = ana.get("/rate/1").url
+            database.stop()
+            refused = ana.post(address, data=FOURS, headers={"Accept": "text/html"})
+            database.start()
+            assert (refused.status_code, refused.headers["retry-after"]) == (503, "5")
+            assert ana.post(address, data=FOURS).json()["done"]

@@ -30,8 +30,8 @@ Selection = Literal["", "disputed", "best", "worst", "complete", "unfinished"]
 
 
 def _page(request: Request, review: Review, template: str, **context: Any) -> Response:
-    shared = {"review": review, "path": review_path(review), "words": review_text}
-    return page(request, f"reviews/{template}.html", **shared | context)
+    context |= {"review": review, "path": review_path(review), "words": review_text}
+    return page(request, f"reviews/{template}.html", **context)
 
 
 @pages.get("/reviews/{name}")

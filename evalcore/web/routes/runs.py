@@ -49,12 +49,14 @@ def show_runs(
 @pages.get("/runs/{run_id}")
 def show_run(request: Request, site: CurrentSite, run: NamedRun) -> Response:
     [row] = run_rows(site.store, [run])
-    shown = {"row": row, "prefect": flow_run_url(site.store, site.project, run.id)}
+    prefect = flow_run_url(site.store, site.project, run.id)
     if run.verdict is None:
-        return page(request, "runs/unfinished.html", **shown)
+        return page(request, "runs/unfinished.html", row=row, prefect=prefect)
     report = load_report(run, most=WORST_SHOWN)
     sections = run_sections(site.store, report)
-    return page(request, "runs/one.html", report=report, sections=sections, **shown)
+    return page(
+        request, "runs/one.html", report=report, sections=sections, row=row, prefect=prefect
+    )
 
 
 @pages.get("/runs/{run_id}/files/{name}")

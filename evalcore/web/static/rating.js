@@ -2,6 +2,7 @@
 
 const RETRY_MS = 2000;
 const TYPING_PAUSE_MS = 400;
+const LEAVING_MS = 10_000;
 
 // Sends the whole form, one request at a time, so that an old state never overtakes a new one.
 function saveAsItChanges(form) {
@@ -45,16 +46,19 @@ function saveAsItChanges(form) {
   });
 
   // Nothing leaves the page before it is saved: not its own buttons, not the language switch.
+  // Meanwhile the form is inert, or keys meant for the next item would change this one.
   let waiting = false;
   document.addEventListener("submit", async (event) => {
-    if (!(changed || sending)) return;
+    form.inert = true;
+    if (!(changed || sending)) return setTimeout(() => (form.inert = false), LEAVING_MS);
     event.preventDefault();
     if (waiting) return;
     waiting = true;
     await flush();
-    waiting = false;
+    waiting = form.inert = false;
     if (!changed) event.target.requestSubmit(event.submitter);
   });
+  addEventListener("pageshow", () => (form.inert = false));
   addEventListener("beforeunload", (event) => {
     if (changed || sending) event.preventDefault();
   });
@@ -111,7 +115,7 @@ function takeKeys(form) {
   }
 
   document.addEventListener("keydown", (event) => {
-    const action = !event.isComposing && actionOf(event);
+    const action = !event.isComposing && !form.inert && actionOf(event);
     if (!action) return;
     event.preventDefault();
     if (!event.repeat) action(); // A key that is held down must not rate what nobody read.
