@@ -172,6 +172,7 @@ def _trend_charts(store: Store, run: Run, summary: Document) -> Iterator[Markup]
                 title=scorer.name,
                 band=(lows, highs),
                 thresholds=None if floor is None else {"floor": floor},
+                zone=run.manifest.timezone,
             )
 
 

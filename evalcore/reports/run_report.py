@@ -84,7 +84,12 @@ class RunReport:
         size = numbers.counted(summary["samples"], "sample")
         if summary["answers"] != summary["samples"]:
             size += f", {numbers.counted(summary['answers'], 'answer')}"
-        parts = [manifest.options.label, self.target, size, numbers.moment(manifest.started)]
+        parts = [
+            manifest.options.label,
+            self.target,
+            size,
+            numbers.moment(manifest.started, manifest.timezone),
+        ]
         return " · ".join(filter(None, parts))
 
     @property

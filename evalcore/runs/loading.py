@@ -89,6 +89,7 @@ def _manifest(run: Run, requests: Requests, sources: dict[str, Source]) -> Manif
     return Manifest(
         run=run.id,
         started=run.started,
+        timezone=job.project.zone,
         suite_name=suite.name,
         suite_file=job.suite_file and str(job.suite_file),
         suite=suite.model_dump(mode="json"),

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
@@ -58,6 +59,8 @@ class Manifest(Record):
     format: int = 1
     run: str
     started: datetime
+    timezone: ZoneInfo
+    """The project's, in which reports give times."""
     suite_name: str
     suite_file: str | None
     suite: dict[str, Any]

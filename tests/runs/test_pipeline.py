@@ -134,3 +134,11 @@ def test_a_cluster_needs_a_shared_store(evalcore, endpoint):
     assert outcome.status == 2
     assert "EVALCORE_STORE to an s3:// URL" in outcome.stderr
     assert not endpoint.received
+
+
+def test_reports_give_times_in_the_project_s_zone(evalcore, endpoint):
+    Path("evalcore.yaml").write_text("timezone: Asia/Tokyo\n")
+    summary = evalcore("run", write_suite(model(endpoint), 3), "--json").json
+    assert (
+        f"{summary['run'][9:11]}:{summary['run'][11:13]} JST" in Path(summary["report"]).read_text()
+    )
