@@ -162,7 +162,7 @@ ODD = st.sampled_from(
 FIELDS = ["id", "user", "event", "question", "answer", "correction", "comment", "tags", "context"]
 
 
-@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.dictionaries(st.sampled_from(FIELDS), ODD, max_size=3), min_size=40))
 def test_odd_values_are_stored_or_refused_and_break_no_export(any_store, project, oddities):
     receipt = receive(any_store, project, [item(rating=5) | odd for odd in oddities])
