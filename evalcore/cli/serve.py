@@ -1,5 +1,6 @@
 """evalcore serve"""
 
+import gc
 import signal
 import sys
 
@@ -21,6 +22,7 @@ def command(host: str, port: int | None) -> None:
     project = find_project()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with serving(project, host, DEFAULT_PORT if port is None else port) as served:
+        gc.freeze()  # Else a page now and then waits 0.1 s for a pass over all that was imported.
         note(f"Serving {project.folder} at {served.url}. Ctrl+C stops it. Sign in with this link:")
         click.echo(served.owner_link)
         try:
