@@ -85,9 +85,9 @@ def rewrite(path: Path, origin: Origin, lines: Sequence[int], changes: Changes) 
         case "json":
             text = _rewrite_json(text, origin, changes).replace("\n", newline)
         case _:
-            text = _rewrite_yaml(text.replace(newline, "\n"), origin, changes).replace(
-                "\n", newline
-            )
+            from evalcore.tables.yaml_edits import rewrite_yaml
+
+            text = rewrite_yaml(text.replace(newline, "\n"), origin, changes).replace("\n", newline)
     try:
         return (BOM * whole.startswith(BOM) + text).encode(encoding)
     except UnicodeEncodeError as error:
@@ -156,7 +156,7 @@ def _dump(value: Any, indent: str | None = None) -> str:
     return text.encode(errors="backslashreplace").decode()  # Half a character stays an escape.
 
 
-def _change_document(document: Any, origin: Origin, changes: Changes) -> None:
+def change_document(document: Any, origin: Origin, changes: Changes) -> None:
     rows = rows_of(document, origin)
     changes.apply(rows)
     if holds_columns(document):
@@ -166,36 +166,9 @@ def _change_document(document: Any, origin: Origin, changes: Changes) -> None:
 
 def _rewrite_json(text: str, origin: Origin, changes: Changes) -> str:
     document = parse_json(text if text.strip() else "[]")
-    _change_document(document, origin, changes)
+    change_document(document, origin, changes)
     indented = re.search(r"\n([ \t]+)\S", text if text.strip("[] \r\n") else "\n  .")
     return _dump(document, indented[1] if indented else None) + "\n"
-
-
-def _rewrite_yaml(text: str, origin: Origin, changes: Changes) -> str:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 1 << 20
-    yaml.explicit_start = text.startswith("---")
-    if first := re.search(r"^( *)- +", text, re.MULTILINE):
-        yaml.indent(mapping=2, sequence=len(first[0]), offset=len(first[1]))
-    try:
-        document = yaml.load(text)
-    except (YAMLError, ValueError):
-        raise LossyRewriteError(origin, "its YAML cannot be written back as it is") from None
-    if not document:
-        return text.strip("[] \n") + "\n" * bool(text.strip("[] \n")) + _new_yaml(changes)
-    _change_document(document, origin, changes)
-    written = io.StringIO()
-    yaml.dump(document, written)
-    return written.getvalue()
-
-
-def _new_yaml(changes: Changes) -> str:
-    from evalcore.tables.yaml_files import dump_yaml
-
-    return dump_yaml([update({}, cells) for cells in changes.added])
 
 
 def _rewrite_parquet(path: Path, changes: Changes) -> bytes:

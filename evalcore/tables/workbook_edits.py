@@ -27,7 +27,7 @@ _TIED_TO_CELLS = {
     "validation rules": rb"<(\w+:)?dataValidation ",
     "links": rb"<(\w+:)?hyperlink ",
 }
-_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)")
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)|^ $")
 
 
 def rewrite_workbook(path: Path, origin: Origin, lines: Sequence[int], changes: Changes) -> bytes:
@@ -83,5 +83,8 @@ def _check_plain(path: Path, origin: Origin) -> None:
                 for feature, pattern in _TIED_TO_CELLS.items():
                     if re.search(pattern, xml):
                         raise LossyRewriteError(origin, f"rewriting it would damage its {feature}")
+            elif name == "xl/sharedStrings.xml" and b"x005F_" in archive.read(name):
+                # openpyxl drops this escape as it reads, and does not put it back.
+                raise LossyRewriteError(origin, "rewriting it would damage text such as _x000D_")
             elif not _PLAIN_PART.fullmatch(name):
                 raise LossyRewriteError(origin, f"rewriting it could damage its part {name}")

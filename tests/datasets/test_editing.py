@@ -74,6 +74,7 @@ def test_a_csv_keeps_its_encoding_dialect_title_and_untouched_rows(tmp_path):
 
 def test_yaml_keeps_comments_and_spellings(tmp_path):
     text = "# Golden\nsamples:\n  - id: a  # first\n    input: 'Code?'\n    answer: 007\n"
+    text += "    seen: [True, 1e3, 0x1F, ~, 2024-01-02T10:00:00Z]\n    output:\n"
     source = saved(tmp_path / "a.yaml", text)
     add_samples(source, [{"id": "b", "input": "Version?", "reference": "1.10"}])
     assert source.path.read_text() == text + "  - id: b\n    input: Version?\n    answer: '1.10'\n"
@@ -124,6 +125,17 @@ def test_a_workbook_with_formulas_is_left_alone(tmp_path):
     with pytest.raises(InputError, match=r"formulas.*dataset export"):
         add_samples(DatasetSource(path=path), [{"input": "More"}])
     assert path.read_bytes() == before
+
+
+def test_a_workbook_whose_text_would_change_is_left_alone(tmp_path):
+    Dataset(saved(tmp_path / "a.csv", "input,shop\nHello,a_x000D_b\n").path).export("a.xlsx")
+    with pytest.raises(InputError, match="left alone"):
+        Dataset("a.xlsx").add({"input": "More"})
+
+
+def test_an_empty_answer_is_kept_in_a_workbook():
+    Dataset("a.xlsx").add({"input": "Hello", "output": ""})
+    assert Dataset("a.xlsx").samples()[0]["output"] == ""
 
 
 def test_a_plain_workbook_keeps_its_styles_and_other_sheets(tmp_path):

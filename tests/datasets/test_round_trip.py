@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from evalcore import Dataset
@@ -77,6 +77,7 @@ def test_export_and_reload(suffix, rows):
 def test_adding_in_place_equals_exporting_with_the_sample(suffix, rows, new):
     new = {name: value for name, value in new.items() if name != "answer"} | {"id": "new"}
     rows = [{name: value for name, value in row.items() if name != "answer"} for row in rows]
+    assume(suffix != "xlsx" or "_x000D_" not in str(rows))  # Such a workbook is left alone.
     with TemporaryDirectory() as folder, TemporaryDirectory() as other:
         _, copy = exported(rows, folder, suffix)
         with editing(copy.source) as draft:
