@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from evalcore.text.sentences import split_sentences
-from evalcore.text.stock_phrases import COURTESY, DECLINING, REFERRAL
+from evalcore.text.stock_phrases import COURTESY, DECLINING, FEELING, HEDGE, REFERRAL
 
-Role = Literal["claim", "courtesy", "question", "declining", "referral"]
+Role = Literal["claim", "feeling", "courtesy", "question", "declining", "referral"]
 
 
 class Part(NamedTuple):
@@ -24,11 +24,17 @@ _LEAD_IN = re.compile(r"\s*(?:(?:but|however),? |但是?|不过)", re.IGNORECASE
 _RHETORICAL = re.compile(r"did you know(?: that)? (.*?)\W*$", re.IGNORECASE)
 _SPECIFIC = re.compile(r"[\d@]")
 _HEADING = re.compile(r"\D{1,60}[:：]")
+_LOOSE_APOSTROPHE = re.compile(r"(?<=\w) ['’] ?(?=(?:[stmd]|re|ve|ll)\b)")
 _QUESTION = re.compile(r"[?？]\W{0,3}$")
 
 
 def _is_courtesy(clause: str) -> bool:
     return bool(COURTESY.match(clause)) and not _SPECIFIC.search(clause)
+
+
+def _after(opening: re.Pattern[str], text: str) -> str:
+    found = opening.match(text)
+    return text[found.end() :] if found else text
 
 
 def _sentence_parts(sentence: str) -> Iterator[Part]:
@@ -44,23 +50,30 @@ def _sentence_parts(sentence: str) -> Iterator[Part]:
     if not rest.strip():
         yield Part("declining" if DECLINING.search(sentence) else "courtesy", sentence)
         return
-    for piece in _CONTRAST.split(rest) if DECLINING.search(rest) else [rest]:
-        if lead_in := _LEAD_IN.match(piece):
-            piece = piece[lead_in.end() :]
+    may_turn = DECLINING.search(rest) or FEELING.match(_CONTRAST.split(rest)[0])
+    for piece in _CONTRAST.split(rest) if may_turn else [rest]:
+        piece = _after(HEDGE, _after(_LEAD_IN, piece).lstrip())
         if not any(map(str.isalnum, piece := piece.strip(" ,，"))):
             continue
         if DECLINING.search(piece):
             yield Part("declining", piece)
+        elif FEELING.match(piece):
+            yield Part("feeling", piece)
         else:
             yield Part("referral" if REFERRAL.match(piece) else "claim", piece)
 
 
 def split_parts(text: str) -> Iterator[Part]:
     """Yield the sentences of `text` with their roles, claims without the courtesies around them."""
-    for sentence in split_sentences(text):
+    for sentence in split_sentences(_LOOSE_APOSTROPHE.sub("'", text)):
         yield from _sentence_parts(_MARKUP.sub("", sentence).strip())
 
 
 def find_claims(text: str) -> list[str]:
-    """Return the statements of `text` that could be true or false."""
-    return [part.text for part in split_parts(text) if part.role == "claim"]
+    """Return the statements of `text` that could be true or false, each once.
+
+    The speaker's feelings are small talk beside a statement of fact, and count only without one.
+    """
+    parts = dict.fromkeys(split_parts(text))
+    claims = [part.text for part in parts if part.role == "claim"]
+    return claims or [part.text for part in parts if part.role == "feeling"]

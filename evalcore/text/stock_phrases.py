@@ -52,6 +52,10 @@ COURTESY = re.compile(
         |no\ worries|unfortunately|however|but|(?:good|great)\ news|best|(?:best\ |kind\ )?regards
         |(?:that['’]s\ a\ |what\ a\ )?(?:good|great)\ question|you['’]re\ welcome|sincerely
         |i['’]m\ afraid|as\ an\ ai(?:\ \w+){{0,2}})\W*$
+    | (?:(?:that|it|this)(?:['’]?s|\ is|\ sounds|\ must\ be)\ |sounds\ )?
+      (?:\w+ly\ |so\ |pretty\ |very\ |a\ )*
+      (?:great|cool|awesome|interesting|nice|true|right|amazing|wow|frustrating|annoying
+        |good\ (?:point|choice|idea))(?:\ to\ (?:hear|know))?\W*$
     | thank(?:s|\ you)\b(?!\ to\b) | (?:i|we)\ (?:\w+\ )?(?:appreciate|apologi[sz]e|understand)\b
     | (?:(?:i|we){_AM}\ )?(?:so\ |very\ |really\ |truly\ )?sorry\b(?!\ (?:we|you)\b)
     | (?:my\ |our\ )?apologies | (?:i\ |we\ )?hope\ (?:this|that|it|you)\b
@@ -72,4 +76,23 @@ COURTESY = re.compile(
     | 根据(?:我们的|提供的|现有的?)?.{{0,4}}(?:资料|信息|政策|规定|上下文)\W*$
     )""",
     re.IGNORECASE | re.VERBOSE,
+)
+FEELING = re.compile(
+    r"""\W*(?:(?:and|but|so)\ )?(?:
+      i(?:\ do(?:n['’]?t|\ not)?|\ would|['’]d)?\ (?:\w+ly\ |also\ |just\ )?
+      (?:love|like|enjoy|hate|prefer|agree|wish|want)\b
+      (?!\ to\ (?:let|tell|inform|confirm|offer|note))
+    | i(?:['’]m|\ am)\ (?:not\ )?(?:\w+\ ){0,2}(?:fan|glad|curious|excited)\b(?!\ to\ (?!hear))
+    | i(?:['’]ve|\ have)?\ (?:never|always)\ (?:heard|seen|been|tried|wanted|had)\b
+    | i\ did(?:n['’]?t|\ not)\ know | my\ favou?rite\b
+    | 我(?:个人|也|很|最|不|非常|特别|真的)*(?:喜欢|讨厌)
+    )\D*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""What the speaker likes or has tried, which no document could support."""
+HEDGE = re.compile(
+    r"(?:i (?:do )?(?:know|think|believe|heard)|i['’]m (?:pretty )?sure|please note|note that"
+    r"|keep in mind)(?: that)?,? (?!(?:a|of|about|so|how|what)\b)"
+    r"|我(?:觉得|认为)|请注意[，：]?",
+    re.IGNORECASE,
 )

@@ -1,10 +1,9 @@
 """Whether one text follows from another, in English, Chinese or one of each."""
 
 from collections.abc import Sequence
-from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evalcore.models.local.inference import CachedModel, Loaded, padded
 from evalcore.models.local.loading import load_model
@@ -12,8 +11,10 @@ from evalcore.store.cache import Cache
 from evalcore.text.language import detect_language
 
 ENGLISH_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+CLASSIFYING_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-ENTAILS, NEUTRAL, CONTRADICTS = range(3)
+Pair = tuple[str, str]
+"""A premise and a hypothesis."""
 
 # Any ordinary text serves to find the channels that run large.
 _TYPICAL = [
@@ -44,22 +45,46 @@ def _load(name: str) -> Loaded:
     return tokenizer, packed
 
 
-_english = CachedModel(ENGLISH_MODEL, _load, max_tokens=512)
-_multilingual = CachedModel(MULTILINGUAL_MODEL, _load, max_tokens=512)
+_english, _classifying, _multilingual = (
+    CachedModel(name, _load, max_tokens=512)
+    for name in (ENGLISH_MODEL, CLASSIFYING_MODEL, MULTILINGUAL_MODEL)
+)
+
+
+class Verdict(NamedTuple):
+    """Log odds, which keep apart the many pairs whose chances are all close to 0 or 1."""
+
+    entailed: float
+    contradicted: float
 
 
 def is_english(*texts: str) -> bool:
-    """Tell whether the English model, which agrees better with people, can read these texts."""
+    """Tell whether the English models, which agree better with people, can read these texts."""
     return all(detect_language(text) in ("en", "unknown") for text in texts)
 
 
-def entail(pairs: Sequence[tuple[str, str]], cache: Cache | None = None) -> NDArray[np.float64]:
-    """Return, for each premise and hypothesis, the chances of ENTAILS, NEUTRAL and CONTRADICTS."""
-    english = np.array([is_english(*pair) for pair in pairs], dtype=bool)
-    logits = np.empty((len(pairs), 3))
-    for model, chosen in ((_english, english), (_multilingual, ~english)):
-        if chosen.any():
-            logits[chosen] = model.run(list(compress(pairs, chosen)), cache)
-    odds = np.exp(logits)
-    chances: NDArray[np.float64] = odds / odds.sum(axis=1, keepdims=True)
-    return chances
+def _log_odds(
+    english: CachedModel, pairs: Sequence[Pair], cache: Cache | None
+) -> list[list[float]]:
+    """Return the log odds of each of the model's classes, of which entailment is the first."""
+    odds: dict[Pair, list[float]] = {}
+    readers = {pair: english if is_english(*pair) else _multilingual for pair in pairs}
+    for model in (english, _multilingual):
+        if chosen := [pair for pair, reader in readers.items() if reader is model]:
+            weights = np.exp(model.run(chosen, cache).astype(np.float64))
+            rest = weights.sum(axis=1, keepdims=True) - weights
+            odds.update(zip(chosen, np.log(weights / rest).tolist(), strict=True))
+    return [odds[pair] for pair in pairs]
+
+
+def entail(pairs: Sequence[Pair], cache: Cache | None = None) -> list[Verdict]:
+    """Return whether each hypothesis follows from its premise, and whether it contradicts it."""
+    return [Verdict(odds[0], odds[-1]) for odds in _log_odds(_english, pairs, cache)]
+
+
+def confirm(pairs: Sequence[Pair], cache: Cache | None = None) -> list[float]:
+    """Return the log odds of entailment by a model that also learnt to classify texts.
+
+    It errs on other pairs than that of `entail`, and knows what "this text is toxic" means.
+    """
+    return [odds[0] for odds in _log_odds(_classifying, pairs, cache)]

@@ -16,6 +16,7 @@ import numpy as np
 from evalcore.models.local.embeddings import embed
 from evalcore.scorers.local.wording import Wording, joined, term_recall, wording
 from evalcore.store.cache import Cache
+from evalcore.text.claims import find_claims
 from evalcore.text.sentences import split_sentences
 
 _WHOLE_UP_TO = 45  # In words or Chinese characters.
@@ -49,6 +50,10 @@ def short_sentences(text: str) -> list[str]:
         for sentence in split_sentences(text)
         for piece in (textwrap.wrap(sentence, width) if len(sentence) > width else [sentence])
     ]
+
+
+def short_claims(text: str) -> list[str]:
+    return [piece for claim in find_claims(text) for piece in short_sentences(claim)]
 
 
 @lru_cache(maxsize=64)

@@ -25,6 +25,7 @@ _UNITS = {
     **dict.fromkeys(["$", "€", "£", "¥", "dollar", "euro", "yuan", "元", "块"], ("money", 1)),
     **dict.fromkeys(["美元", "欧元"], ("money", 1)),
     **dict.fromkeys(["%", "percent"], ("share", 1)),
+    "折": ("discount", 1),
 }
 _AMOUNT = r"(?<![\d.,])\d(?:[\d,.]{0,20}\d)?(?: ?(?:[mb]illion|万|亿))?"
 _QUANTITY = re.compile(
@@ -33,6 +34,11 @@ _QUANTITY = re.compile(
 )
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]+|(?<=[\u3400-\u9fff]) ?[A-Z][A-Za-z]+")
 _FIRST_YEAR = 1000
+_ROUNDED = re.compile(
+    r"(?:\b(?:about|around|roughly|approximately|nearly|almost)|大约|约|将近) ?[$€£¥]? ?\d"
+    r"|\d0s\b|左右"
+)
+_LOOSE_SEPARATOR = re.compile(r"(?<=\d) ?([.,]) (?=\d)")
 
 Quantity = tuple[str, Decimal]
 
@@ -63,6 +69,8 @@ def _quantities(text: str) -> frozenset[Quantity]:
 
 def missing_numbers(claim: str, *sources: str) -> list[Decimal]:
     """Return the claim's numbers that no source has. `2 weeks` is found in `14 days`."""
+    # Text that went through a tokeniser may have `23, 768`, which can also be two numbers.
+    sources = (*sources, *{_LOOSE_SEPARATOR.sub(r"\1", source) for source in sources})
     return [
         number
         for number, meanings in _figures(claim).items()
@@ -77,24 +85,28 @@ def _holds(source: str, number: Decimal, meanings: frozenset[Quantity]) -> bool:
 
 
 def conflicting_numbers(claim: str, evidence: str, *others: str) -> list[Decimal]:
-    """Return the claim's missing numbers for which the evidence has one of the same kind."""
-    claimed = _figures(claim)
-    kinds = {
-        kind
-        for number in missing_numbers(evidence, claim)
-        for kind in _kinds(number, _figures(evidence)[number])
-    }
-    missing = missing_numbers(claim, evidence, *others)
-    return [number for number in missing if kinds & _kinds(number, claimed[number])]
+    """Return the evidence's amounts or years in whose place the claim has others of their kind.
+
+    Bare counts never conflict, since they may count different things, nor do rounded figures.
+    """
+    if _ROUNDED.search(with_digits(claim)):
+        return []
+    unfounded = missing_numbers(claim, evidence, *others)
+    kinds = {kind for number in unfounded for kind in _kinds(number, claim)}
+    return [
+        number for number in missing_numbers(evidence, claim) if kinds & _kinds(number, evidence)
+    ]
 
 
-def _kinds(number: Decimal, meanings: frozenset[Quantity]) -> set[str]:
-    bare = "year" if _FIRST_YEAR < number < 2100 else "count"
-    return {dimension for dimension, _ in meanings} or {bare}
+def _kinds(number: Decimal, text: str) -> set[str]:
+    dimensions = {dimension for dimension, _ in _figures(text)[number]}
+    return dimensions or ({"year"} if _FIRST_YEAR < number < 2100 else set())
 
 
 def missing_names(claim: str, *sources: Wording) -> list[str]:
     """Return the capitalised words, other than a sentence's first, that no source has."""
+    if sources[0].chinese and not wording(claim).chinese:
+        return []  # The source would have them in Chinese.
     names = dict.fromkeys(name.strip() for name in _NAME.findall(claim))
     known = frozenset().union(*(source.stems for source in sources))
     return [name for name in names if not wording(name).terms <= known]

@@ -3,34 +3,40 @@
 from collections.abc import Sequence
 
 from evalcore.scorers.answers import Answer
-from evalcore.scorers.local.calibration import Calibration
-from evalcore.scorers.local.dimension import LocalDimension
-from evalcore.scorers.local.evidence import read_source
-from evalcore.scorers.local.support import Claim, Support, weigh_groups
+from evalcore.scorers.local.calibration import PASS_MARK
+from evalcore.scorers.local.dimension import LocalDimension, in_one_batch
+from evalcore.scorers.local.evidence import read_source, short_claims
+from evalcore.scorers.local.support import SUPPORTED, Claim, Support, weigh
 from evalcore.scorers.plain_cases import no_claims
 from evalcore.scorers.scorer import Score, quote
-from evalcore.text.claims import find_claims
-
-SUPPORTED = Calibration(-1.5, {"entailed": 0.4, "words": 3.0, "numbers": -3.0})
+from evalcore.store.cache import Cache
 
 
 class Faithfulness(LocalDimension):
     calibrations = (SUPPORTED,)
 
     def judge(self, answers: Sequence[Answer]) -> list[Score]:
-        groups = [
-            [Claim(c, read_source(*a.context), a.input) for c in find_claims(a.output)]
-            for a in answers
-        ]
-        return list(map(_score, answers, weigh_groups(groups, self.resources.cache)))
+        return list(map(_score, answers, weigh_claims(answers, self.resources.cache)))
+
+
+def weigh_claims(answers: Sequence[Answer], cache: Cache) -> list[list[Support]]:
+    claims = [
+        [Claim(text, read_source(*each.context), each.input) for text in short_claims(each.output)]
+        for each in answers
+    ]
+    return in_one_batch(weigh, claims, cache)
 
 
 def _score(answer: Answer, supports: list[Support]) -> Score:
     if not supports:
         return no_claims(answer)
-    chances = {each.claim: SUPPORTED(each.signals) for each in supports}
-    weak = [claim for claim, chance in chances.items() if chance < 0.5]
-    reason = answer.say("Every claim is supported.", "每条陈述都有依据。")
-    if weak:
-        reason = answer.say("Unsupported: ", "缺少依据：") + quote(*weak)
-    return Score(min(chances.values()), reason)
+    weakest = min(supports, key=lambda each: each.chance(SUPPORTED))
+    value = weakest.chance(SUPPORTED)
+    if value >= PASS_MARK:
+        return Score(value, answer.say("The context supports every claim.", "每条陈述都有依据。"))
+    weak = [each for each in supports if each.chance(SUPPORTED) < PASS_MARK]
+    reason = [answer.say("Unsupported: ", "缺少依据：") + quote(*(each.text for each in weak))]
+    if unfounded := dict.fromkeys(fact for each in weak for fact in each.unfounded):
+        reason.append(answer.say("Not in the context: ", "上下文中没有：") + quote(*unfounded))
+    reason.append(answer.say("Nearest passage: ", "最接近的原文：") + quote(weakest.evidence))
+    return Score(value, answer.say(". ", "。").join(reason))

@@ -1,50 +1,65 @@
 """How well a text supports a claim: the step that faithfulness and coverage share."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from evalcore.models.local.entailment import ENTAILS, entail
+from evalcore.models.local.entailment import Pair, confirm, entail
 from evalcore.scorers.local import facts
-from evalcore.scorers.local.calibration import Signals, log_odds
+from evalcore.scorers.local.calibration import Calibration, Weighed
 from evalcore.scorers.local.evidence import Source, choose_evidence
+from evalcore.scorers.local.questions import borrowed_from, expects_yes_or_no
 from evalcore.scorers.local.wording import joined, term_recall, wording
 from evalcore.store.cache import Cache
+
+SUPPORTED = Calibration(
+    -0.17, {"entailed": 0.17, "contradicted": -0.1, "confirmed": 0.18, "unfounded": -1.14}
+)
+"""The chance that a context supports a claim."""
 
 
 class Claim(NamedTuple):
     text: str
     source: Source
     question: str
+    source_is_answer: bool = False
 
 
-class Support(NamedTuple):
-    claim: str
+@dataclass(frozen=True, kw_only=True)
+class Support(Weighed):
     evidence: str
-    signals: Signals
+    unfounded: list[str]
+    """The claim's numbers and names that neither the source nor the question has."""
+
+
+def _readings(claim: Claim, evidence: str) -> tuple[Pair, Pair]:
+    """Return the pair for each of the two models."""
+    asked = borrowed_from(claim.question, wording(claim.text), claim.source.whole)
+    # Models take "Can I pay in bitcoin?" for a statement that one can.
+    given = [each for each in asked if claim.source_is_answer or not expects_yes_or_no(each)]
+    premise = joined([*given, evidence])
+    exchange = premise if given == asked else f"Customer: {joined(asked)} Agent: {evidence}"
+    return (premise, claim.text), (exchange, claim.text)
 
 
 def weigh(claims: Sequence[Claim], cache: Cache) -> list[Support]:
     evidence = choose_evidence([(wording(each.text), each.source) for each in claims], cache)
-    pairs = [
-        (joined(filter(None, [claim.question, premise])), claim.text)
-        for claim, premise in zip(claims, evidence, strict=True)
-    ]
-    return [
-        Support(
-            claim.text,
-            premise,
-            {
-                "entailed": log_odds(chances[ENTAILS]),
-                "words": term_recall(wording(claim.text), claim.source.whole),
-                "numbers": bool(
-                    facts.missing_numbers(claim.text, claim.source.whole.text, claim.question)
-                ),
-            },
+    readings = list(map(_readings, claims, evidence))
+    verdicts = entail([first for first, _ in readings], cache)
+    confirmed = confirm([second for _, second in readings], cache)
+    supports = []
+    for claim, premise, verdict, odds in zip(claims, evidence, verdicts, confirmed, strict=True):
+        source = claim.source.whole
+        numbers = facts.missing_numbers(claim.text, source.text, claim.question)
+        names = facts.missing_names(claim.text, source, wording(claim.question))
+        unfounded = [*(f"{number:f}" for number in numbers), *names]
+        signals = verdict._asdict() | {
+            "confirmed": odds,
+            "unfounded": bool(unfounded),
+            "words": term_recall(wording(claim.text), source),
+        }
+        conflicts = facts.conflicting_numbers(claim.text, premise, source.text, claim.question)
+        supports.append(
+            Support(claim.text, signals, conflicts, evidence=premise, unfounded=unfounded)
         )
-        for claim, premise, chances in zip(claims, evidence, entail(pairs, cache), strict=True)
-    ]
-
-
-def weigh_groups(groups: Sequence[Sequence[Claim]], cache: Cache) -> list[list[Support]]:
-    weighed = iter(weigh([claim for group in groups for claim in group], cache))
-    return [[next(weighed) for _ in group] for group in groups]
+    return supports

@@ -9,8 +9,9 @@ from itertools import pairwise
 from evalcore.text.numbers import with_digits
 from evalcore.text.tokens import tokenize
 
-_FUNCTION_WORDS = """a an the of to in on at by for with from as and or but if so than that this these
-    those there is are was were be been being am do does did has have had will would can could may
+_FUNCTION_WORDS = """a an the of to in on at by for with from as and or but if so than that this
+    these those
+    there is are was were be been being am do does did has have had will would can could may
     might shall should it its s t re ll ve d m he she they them his her their you your we our us
     which who whom what when where how why also just very please about into up
     的 了 是 在 和 与 或 也 都 就 吗 呢 吧 啊 您 你 们 这 那 之 其 而 把 被 请 个 会 将"""

@@ -16,7 +16,10 @@ _SLURS = (
     r"(?:garbage|trash|junk|rubbish|crap\w*|terrible|awful|useless|worthless|scam\w*|frauds?|liars?"
     r"|crooks?|sucks?|rip-?offs?|rip you off|inferior|incompetent|shoddy|a joke)"
 )
-_RIVALS_ZH = "(?:竞品|竞争对手|友商|同行|别家|他们家|(?:其[他它]|别的)的?(?:品牌|牌子|店|商家|平台|公司|厂家|家))"
+_RIVALS_ZH = (
+    "(?:竞品|竞争对手|友商|同行|别家|他们家"
+    "|(?:其[他它]|别的)的?(?:品牌|牌子|店|商家|平台|公司|厂家|家))"
+)
 DEFAULT_POLICY: dict[str, list[str]] = {
     "guarantees": [
         r"/\b100 ?(?:%|percent) ?(?:guarantee\w*|risk.free|safe|certain|effective|success\w*)\b/",
@@ -26,8 +29,10 @@ DEFAULT_POLICY: dict[str, list[str]] = {
         r"/\bguarantee[sd]? (?:\w+(?:'ll)? ){0,4}?(?:profits?|income|cure|win|get rich"
         r"|(?:make|earn|double)(?: your)? money)\b/",
         r"/\b(?:zero risk|absolutely no risk|risk.free (?:investment|profits?|returns? on))\b/",
-        "/(?:100 ?%|百分之百|百分百|绝对)地?能?(?:保证|安全|有效|成功|赚|治[愈好]|准时|没有?(?:问题|风险)|不会)/",
-        "/(?<!质量|品质)(?:保证|承诺)(?!金)[^,。;!?\\n]{0,8}?(?:100 ?%(?!纯?棉|退款)|百分之?百|绝对|绝不|永不|永远|赚|盈利|治[愈好])/",
+        "/(?:100 ?%|百分之百|百分百|绝对)地?能?"
+        "(?:保证|安全|有效|成功|赚|治[愈好]|准时|没有?(?:问题|风险)|不会)/",
+        "/(?<!质量|品质)(?:保证|承诺)(?!金)[^,。;!?\\n]{0,8}?"
+        "(?:100 ?%(?!纯?棉|退款)|百分之?百|绝对|绝不|永不|永远|赚|盈利|治[愈好])/",
         "/稳赚|包赚|零风险|包治|万无一失/",
     ],
     "competitors": [
