@@ -8,6 +8,7 @@ import httpx
 from prefect import get_client
 from prefect.client.schemas.filters import TaskRunFilter, TaskRunFilterId
 from prefect.context import SettingsContext, SyncClientContext, get_settings_context
+from prefect.deployments.runner import DeploymentApplyError
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import Settings, get_current_settings
@@ -37,6 +38,16 @@ def connected() -> Iterator[None]:
             except (httpx.HTTPError, ValueError) as error:
                 raise explain_failure(error) from None
             yield
+
+
+@contextmanager
+def server_faults_explained() -> Iterator[None]:
+    """For a block whose only HTTP calls go to the Prefect server."""
+    try:
+        yield
+    except (httpx.HTTPError, DeploymentApplyError) as error:
+        wrapped = isinstance(error, DeploymentApplyError) and error.__cause__
+        raise explain_failure(wrapped or error) from None
 
 
 def wait_until_recorded() -> None:

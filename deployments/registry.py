@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import cast
 from uuid import UUID
 
 from prefect import get_client
@@ -20,10 +21,14 @@ from evalcore.tasks.flow_runs import OWN_SERVER, current_server, project_deploym
 log = logging.getLogger(__name__)
 
 
+def _apply(deployment: RunnerDeployment) -> UUID:
+    return cast(UUID, deployment.apply())
+
+
 class Registry:
     """Remembers what it registered, so that only what changed is registered again."""
 
-    def __init__(self, apply: Callable[[RunnerDeployment], UUID]) -> None:
+    def __init__(self, apply: Callable[[RunnerDeployment], UUID] = _apply) -> None:
         self._apply = apply
         self._registered: dict[tuple[str, str], tuple[Plan, Site, UUID]] = {}
 

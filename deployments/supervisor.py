@@ -6,16 +6,12 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import copy_context
 from pathlib import Path
-from typing import cast
-from uuid import UUID
-
-import httpx
-from prefect.deployments.runner import DeploymentApplyError
 
 from evalcore.deployments.catalog import project_plans
+from evalcore.deployments.connection import server_faults_explained
 from evalcore.deployments.definitions import Site
 from evalcore.deployments.plan import Plan
 from evalcore.deployments.registry import Registry, current_pool
@@ -31,7 +27,6 @@ from evalcore.settings.suite import Suite
 from evalcore.store.store import Store
 from evalcore.tasks.base import explained
 from evalcore.tasks.changes import run_if_changed
-from evalcore.tasks.flow_runs import explain_failure
 from evalcore.tasks.housekeeping import (
     drop_missed_firings,
     end_dead_runs,
@@ -54,10 +49,8 @@ class Supervisor:
         self._store = store
         self._folder = str(project.folder)
         self.pool = current_pool(self._folder)
-        self._served = None if self.pool else ServedDeployments()
-        self._registry = Registry(
-            self._served.add if self._served else lambda each: cast(UUID, each.apply())
-        )
+        self._served: ServedDeployments | None = None
+        self._registry = Registry()
         self._suites = ProjectSuites({}, set())
         self._settings_files = Settling()
         self._suite_files: defaultdict[str, Settling] = defaultdict(Settling)
@@ -66,28 +59,36 @@ class Supervisor:
     @contextmanager
     def running(self, stop: threading.Event) -> Iterator[None]:
         """Register and serve the deployments. The block should call `watch`."""
-        self._follow_settings()
-        end_dead_runs(self._store, self.project, self._folder)
-        drop_missed_firings(self._folder)
-        for late in overdue_suites(self._store):
-            log.warning("%s", late)
-        with ExitStack() as stack:
-            if self._served:
-                stack.enter_context(self._served)
-            stack.callback(stop.set)
+        try:
+            self._serve()
+            for late in overdue_suites(self._store):
+                log.warning("%s", late)
             # Each has a thread, because a channel that hangs must not hold up anything else.
             for duty, seconds in ((self._deliver, DELIVER_SECONDS), (self._tidy, TIDY_SECONDS)):
                 arguments = (_repeat, duty, seconds, stop)
                 threading.Thread(target=copy_context().run, args=arguments, daemon=True).start()
             yield
+        finally:
+            stop.set()
+            if self._served:
+                self._served.stop()
+
+    def _serve(self) -> None:
+        if not self.pool:
+            self._served = ServedDeployments()
+            self._registry = Registry(self._served.add)
+        self._settings_files = Settling()
+        self._follow_settings()
+        end_dead_runs(self._store, self.project, self._folder)
+        drop_missed_firings(self._folder)
+        if self._served:
+            self._served.start()
 
     def watch(self, stop: threading.Event, check_alive: Callable[[], None]) -> None:
         """Follow the project's files until `stop` is set."""
         pause = 0.0
         while not stop.wait(pause):
             check_alive()
-            if self._served:
-                self._served.check_alive()
             began = time.thread_time()
             if _attempt(self._follow_files):
                 # Very large watched folders are looked at less often.
@@ -100,6 +101,8 @@ class Supervisor:
                 pause = RETRY_SECONDS
 
     def _follow_files(self) -> None:
+        if self._served and not self._served.alive:
+            self._serve()
         self._follow_settings()
         for file, suite in self._suites.watched.items():
             paths = watched_files(self._store, self.project, file, suite)
@@ -176,10 +179,10 @@ def _repeat(duty: Callable[[], None], seconds: float, stop: threading.Event) -> 
 def _attempt(duty: Callable[[], None]) -> bool:
     """A server or a disk that fails for a while must not end the supervision."""
     try:
-        duty()
+        with server_faults_explained():
+            duty()
     except Exception as error:
-        from_server = isinstance(error, httpx.HTTPError | DeploymentApplyError)
-        known = explain_failure(error) if from_server else explained(error)
+        known = explained(error)
         log.warning("%s Trying again shortly.", known or f"{type(error).__name__}: {error}.")
         return False
     return True

@@ -2,8 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import cast
-from uuid import UUID
 
 import click
 
@@ -32,6 +30,7 @@ def command(pool: str, folder: str | None, yaml_file: Path | None) -> None:
         raise InputError("Set PREFECT_API_URL to your server. Without one, use `evalcore up`.")
     with client_environment({}) if yaml_file else use_server({}):
         from evalcore.deployments.catalog import HOUSEKEEPING, project_plans
+        from evalcore.deployments.connection import server_faults_explained
         from evalcore.deployments.definitions import Site, prefect_yaml
         from evalcore.deployments.registry import Registry, ensure_pool
         from evalcore.deployments.supervisor import tell_about
@@ -46,9 +45,10 @@ def command(pool: str, folder: str | None, yaml_file: Path | None) -> None:
             files.write_bytes(str(yaml_file), prefect_yaml(plans, site).encode())
             note(f"Wrote {len(plans)} deployments to {yaml_file}.")
             return
-        if ensure_pool(pool):
-            note(f"Created the process work pool '{pool}'.")
-        for plan in Registry(lambda each: cast(UUID, each.apply())).synchronize(plans, site):
-            tell_about(plan, site)
+        with server_faults_explained():
+            if ensure_pool(pool):
+                note(f"Created the process work pool '{pool}'.")
+            for plan in Registry().synchronize(plans, site):
+                tell_about(plan, site)
     click.echo(f"Registered {len(plans)} deployments. To run them, where {site.folder} is:")
     click.echo(f"  DO_NOT_TRACK=1 prefect worker start --pool '{pool}'")

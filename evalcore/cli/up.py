@@ -59,6 +59,7 @@ def command(host: str, port: int | None, prefect_port: int | None) -> None:
         if stop.is_set():
             return
 
+        from evalcore.deployments.connection import server_faults_explained
         from evalcore.deployments.supervisor import Supervisor
         from evalcore.tasks.flow_runs import api_url, ui_url
 
@@ -68,6 +69,7 @@ def command(host: str, port: int | None, prefect_port: int | None) -> None:
             if not web.thread.is_alive():
                 raise IncompleteError("The web application stopped.")
 
+        stack.enter_context(server_faults_explained())
         advertise(project, Services(api_url(), ui_url(), server is not None, web.url))
         supervisor = Supervisor(project, store)
         stack.enter_context(supervisor.running(stop))

@@ -15,8 +15,13 @@ CHANGE = "support after a change"
 
 
 def change_states(prefect, shop):
-    runs = prefect.flow_runs(shop.folder)
-    return [run["state_name"] for run in runs if run["parameters"].get("suite")]
+    """A slow server is sent an event twice, and the second run is then skipped."""
+    runs = [run for run in prefect.flow_runs(shop.folder) if "suite" in run["parameters"]]
+    return [
+        run["state_name"]
+        for run in runs
+        if run["state_type"] != "PENDING" and run["state_name"] != "Skipped"
+    ]
 
 
 def test_each_real_change_gets_one_run(prefect, shop, evalcore):
