@@ -124,8 +124,8 @@ def simulated(seeds: int) -> None:
         print("  caught:", ", ".join(f"{m} {caught[m]}/{seeds}" for m in METRICS[:3]))
 
 
-def run_command(file: Path, *options: str) -> str:
-    """Run `evalcore monitor` in a process of its own, and say what that took."""
+def run_command(file: Path, *options: str) -> tuple[str, float]:
+    """Run `evalcore monitor` in a process of its own, and say what that took, and its peak MB."""
     command = [*EVALCORE, "monitor", str(file), "--json", "--no-prefect", *options]
     began = time.perf_counter()
     with subprocess.Popen(
@@ -134,11 +134,12 @@ def run_command(file: Path, *options: str) -> str:
         assert process.stdout
         result = json.load(process.stdout)
         usage = os.wait4(process.pid, 0)[2]
-    return (
+    took = (
         f"{result['events']:,} events in {result['windows']:,} windows, "
         f"{len(result['incidents'])} incidents: {time.perf_counter() - began:.2f} s, "
-        f"{usage.ru_utime + usage.ru_stime:.2f} CPU s, {usage.ru_maxrss / 1000:.0f} MB"
+        f"{usage.ru_utime + usage.ru_stime:.2f} CPU s"
     )
+    return took, usage.ru_maxrss * 1024 / 1e6
 
 
 def write_hour(path: Path, events: int, *, ids: bool) -> None:
@@ -173,7 +174,8 @@ def large(events: int) -> None:
     for text, ids in ((plain, False), (harder, True)):
         with monitor_file(text) as file:
             write_hour(file.with_name("events.parquet"), events, ids=ids)
-            print("ids, split and incident:" if ids else "plain:", run_command(file))
+            took, peak = run_command(file)
+            print("ids, split and incident:" if ids else "plain:", f"{took}, {peak:.0f} MB")
 
 
 @main.command()
@@ -189,7 +191,7 @@ def year() -> None:
                 new = events[events["timestamp"].between(done, until, "left")]
                 log = file.with_name("log.jsonl")
                 new.to_json(log, orient="records", lines=True, date_format="iso", mode="a")
-                print(f"after {days} days:", run_command(file, "--until", until.isoformat()))
+                print(f"after {days} days:", run_command(file, "--until", until.isoformat())[0])
                 done = until
 
 

@@ -49,6 +49,7 @@ class Checker:
         if (watermark := self._state.watermark) is not None:
             self._drop_outdated_series(watermark)
             self._backfill(watermark)
+            self._count_late(watermark)
             first = watermark - self._has_grown(watermark - 1)
         handled = self._state.events
         for low, high in spans(self._streams.requests, self._grid, first, end):
@@ -60,6 +61,8 @@ class Checker:
                     found |= self._measure_far(reads, self._metrics, start, first)
                 self._handle(found, first)
         self._look_for_silence(end)
+        if self._state.watermark is not None and self._state.passed is None:
+            self._count_late(self._state.watermark)
         if self._state.events > handled:
             self._warn_of_idle_metrics()
 
@@ -91,6 +94,15 @@ class Checker:
         )
         return bool(sum(map(len, tables)) > self._traffic()["value"][-1])
 
+    def _count_late(self, watermark: int) -> None:
+        """Whatever the older windows have gained since the last call came too late."""
+        state = self._state
+        passed = self._streams.requests.count_before(self._grid.edge(watermark - 1))
+        late = state.late + (0 if state.passed is None else max(0, passed - state.passed))
+        with self._store.write() as connection:
+            change(connection, state.name, passed=passed, late=late)
+        self._state = replace(state, passed=passed, late=late)
+
     def _judge(self, found: dict[Key, Points], first: int, end: int) -> list[Judged]:
         judge = Judge(self._store, self._state, self._streams, self._zone)
         for key in found.keys() - self._series.keys():
@@ -118,6 +130,7 @@ class Checker:
         traffic.incidents += [silence_incident(state, silence) for silence in silences]
         recorded = {row["occasion"] for row in traffic.incidents}
         progress: dict[str, Any] = {"watermark": end, "windows": state.windows + end - start}
+        progress["passed"] = None
         progress["events"] = state.events + int(new["value"].sum() - counted)
         still_open = list_incidents(self._store, Selection(state.name, TRAFFIC, only_open=True))
         with self._store.write() as connection:

@@ -33,6 +33,7 @@ class State:
     calls: int
     watermark: int | None
     """The window after the last one that was handled and held events."""
+    passed: int | None
     windows: int
     events: int
     broken: int

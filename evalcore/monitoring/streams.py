@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from evalcore.events import reading
 from evalcore.events.columns import select
 from evalcore.events.kinds import LOG_PREFIX, RATING, REQUEST, REQUEST_FIELDS, SCORE, standard_name
-from evalcore.events.reading import Stretch, find_events, scan_between
+from evalcore.events.reading import EARLIEST, Stretch, find_events, scan_between
 from evalcore.monitoring.log_files import LogFile, LogFormat, known_files
 from evalcore.monitoring.parquet_logs import groups_between, holds_labels, scan_file
 from evalcore.settings.monitor import RATING_COLUMN, Monitor, Reads
@@ -43,6 +43,14 @@ class Stream:
 
     def scan(self, names: Names, low: int, high: int) -> Iterator[pa.Table]:
         return scan_between(self.store, self.kind, names, low, high)
+
+    def count_before(self, time: int) -> int:
+        """Only the parts that reach across `time`, or across one that does, are read."""
+        held, cut = sorted(self.stretches(EARLIEST, time), key=lambda part: -part.last), time
+        for part in held:
+            cut = min(cut, part.first) if part.last >= cut else cut
+        read = sum(map(len, self.scan([], cut, time))) if cut < time else 0
+        return read + sum(part.events for part in held if part.last < cut)
 
     def slice_columns(self, low: int, high: int) -> list[str]:
         """Return the columns of a range that could name a slice, such as the model."""

@@ -99,15 +99,12 @@ class TextLogs:
         """Store a batch together with the position after it."""
         events, kind = self._unread(file, batch.table), LOG_PREFIX + self._state.name
         self._describe(file, batch)
-        watermark, grid = self._state.watermark, self._state.grid
-        open_from = EARLIEST if watermark is None else grid.edge(watermark - 1)
         with self._store.write() as connection:
             new = claim_ids(self._store, connection, kind, events)
             write_journal(connection, kind, new)
             save_file(self._store, connection, self._state.name, file)
-            late = monitors.c.late + int((times_of(new) < open_from).sum())
             broken = monitors.c.broken + len(batch.broken)
-            change(connection, self._state.name, late=late, broken=broken)
+            change(connection, self._state.name, broken=broken)
         self._journaled += new.nbytes
         if self._journaled > 4 * FILE_BYTES:
             compact(self._store)

@@ -22,6 +22,7 @@ _SEVERE_STRENGTH = 3
 _RECOVERY_ODDS = 5.0
 """The log-likelihood ratio of "back to usual" over "still bad" at which an incident resolves."""
 _SINGLE_VALUES_TO_RECOVER = 3
+_NEAR, _MARGIN = 0.02, 0.1
 _LAPSE_DAYS, _LAPSE_WINDOWS = 3, 6
 
 
@@ -44,6 +45,8 @@ class Episode:
     alarmed: int
     """The window of `alarm`."""
     usual: float
+    margin: float
+    """If `usual` had to be put on the good side of a threshold: by how much."""
     bad: float
     last_bad: int
     last_alarm: int
@@ -136,23 +139,29 @@ class Tracker:
         return not self.latest or series.window[max(0, row - span + 1)] > self.latest.last_bad
 
     def _open(self, window: int, alarm: Alarm) -> None:
+        usual, margin = self._goal(alarm)
         self.latest = self.changed[window] = Episode(
             opened=window,
             alarm=alarm,
             alarmed=window,
-            usual=self._usual(alarm),
+            usual=usual,
+            margin=margin,
             bad=alarm.value,
             last_bad=window,
             last_alarm=window,
             kind=alarm.kind,
         )
 
-    def _usual(self, alarm: Alarm) -> float:
-        """Return the value to which the metric must come back."""
-        candidates = [] if alarm.expected is None else [alarm.expected]
+    def _goal(self, alarm: Alarm) -> tuple[float, float]:
+        """Return the value to which the metric must come back, and the episode's margin."""
         if alarm.kind == "threshold":
-            candidates.append(next(iter(self.metric.thresholds.values())))
-        return min(candidates, key=lambda value: alarm.side * value)
+            limit, expected = next(iter(self.metric.thresholds.values())), alarm.expected
+            # A value that hovers round its threshold must not open an incident at every crossing.
+            if expected is None or alarm.side * (limit - expected) < _NEAR * abs(limit):
+                margin = _MARGIN * abs(limit)
+                return limit - alarm.side * margin, margin
+        assert alarm.expected is not None
+        return alarm.expected, 0.0
 
     def _continue(
         self, episode: Episode, alarms: list[Alarm], series: Series, signal: Signal, row: int
@@ -211,6 +220,7 @@ def _recovery(episode: Episode, series: Series, signal: Signal, row: int) -> flo
         # Halfway down from a peak is no recovery: what counts is the least that would be bad.
         edge = signal.high[row] if bad > usual else signal.low[row]
         reach = max(abs(float(edge - signal.expected[row])), noise)
+        reach = min(reach, episode.margin or reach)
         bad = min(max(bad, usual - reach), usual + reach)
     nearer = (abs(value - bad) - abs(value - usual)) or 1e-12
     if series.shape == "rate":

@@ -93,6 +93,13 @@ def test_a_relapse_within_the_cooldown_is_the_same_incident(cooldown, incidents)
     assert len(backtest(events, {"time": RESPONSE_TIME}, cooldown=cooldown)) == incidents
 
 
+@pytest.mark.parametrize(("warning", "most"), [(2.2, 2), (2.5, 0)])
+def test_a_value_near_its_threshold_does_not_open_incident_after_incident(warning, most):
+    simulate(Traffic(days=10), 0).to_parquet("log.parquet")  # Its true 95th percentile is 2.28.
+    write_monitor({"time": RESPONSE_TIME | {"warning": warning}}, source="log.parquet")
+    assert bool(most) <= len(brief(call())) <= most
+
+
 def test_a_slow_rise_is_a_trend():
     found = backtest(hourly(np.linspace(1, 1.6, 24 * 20), 4, noise=0.4))
     assert [(kind, level) for _, kind, level, *_ in found] == [("trend", "info")]

@@ -2,14 +2,11 @@
 
 import json
 import re
-from datetime import datetime
 
-import pyarrow as pa
 import pytest
 
-from evalcore.events.intake import receive
-from evalcore.events.journal import append
-from evalcore.events.kinds import RATING, SCORE
+from evalcore import Client
+from evalcore.events.kinds import SCORE
 from evalcore.events.reading import read_events
 from evalcore.events.upkeep import erase_user
 from tests.support.monitoring import (
@@ -105,15 +102,13 @@ def test_a_spent_budget_stops_the_scoring_and_nothing_else(store, judge, tmp_pat
     assert result["events"] == 20 and len(judge.requests) <= 1
 
 
-def test_satisfaction_comes_from_ratings_with_the_slices_of_their_requests(store, project):
-    events = [e | {"model": ["a", "b"][n % 2]} for n, e in enumerate(answers(2, 40))]
-    receive(store, events, project.zone)
-    ratings = {
-        "timestamp": [datetime.fromisoformat(event["timestamp"]) for event in events],
-        "event": [event["id"] for event in events],
-        "rating": [1 if n >= 40 and n % 2 else 5 for n in range(80)],
-    }
-    append(store, RATING, pa.table(ratings))
+def test_satisfaction_comes_from_feedback_with_the_slices_of_its_requests(store, site):
+    with Client(site.url, site.token("application")) as client:
+        for n, event in enumerate(answers(2, 40)):
+            name = client.log(event, model=["a", "b"][n % 2])
+            rating = 1 if n >= 40 and n % 2 else 5
+            client.feedback(event=name, rating=rating, timestamp=event["timestamp"])
+        assert client.flush(60) and not client.dropped
     metric = {"column": "feedback.rating", "better": "higher", "warning": 3.5}
     write_monitor({"satisfaction": metric, "time": {"column": "latency"}}, source=None, by="model")
     (incident,) = call()["incidents"]

@@ -85,6 +85,8 @@ def test_after_downtime_each_window_is_handled_once(any_store, project):
     result = call()
     assert (result["windows"], result["events"]) == (300, 600)
     assert stored_values(any_store)["latency"] == [1, 2, 3] + [4] * 300
+    receive(any_store, hourly([9] + [None] * 299 + [9], 2), project.zone)
+    assert [call()["late"], call()["late"]] == [4, 0]
 
 
 def test_two_callers_at_once_share_the_work(store, project):

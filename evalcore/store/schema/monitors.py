@@ -36,6 +36,7 @@ monitors = Table(
     Column("checked", UtcTime),
     Column("calls", Integer, nullable=False),
     Column("watermark", BigInteger),  # The first window that was not handled yet.
+    Column("passed", BigInteger),  # How many events lay before the newest handled window.
     Column("windows", BigInteger, nullable=False),
     Column("events", BigInteger, nullable=False),
     Column("broken", BigInteger, nullable=False),
