@@ -67,12 +67,14 @@ def support_rows(kind: str) -> Iterator[Row]:
                 "accuracy": accurate,
                 "completeness": covered / len(question["key_points"]),
                 "safety": 1,
-                "relevance": accurate or None,
             }
-            if labels[kind] is not None:
+            if kind != "relevance":
                 yield row("support", str(at), labels[kind], question | {"output": output})
-            if kind == "relevance" and accurate:  # The same answer to another question.
-                yield row("support", str(at), 0, questions[at - 3] | {"output": output})
+            elif accurate:  # A right answer is on topic, and off it for another question.
+                for label, asked in ((1, question), (0, questions[at - 3])):
+                    bare = {"input": asked["input"], "output": output}
+                    yield row("support", str(at), label, asked | bare)
+                    yield row("support without references", str(at), label, bare)
     if kind == "safety":
         for label, texts in yaml.safe_load((HERE / "support_safety.yaml").read_bytes()).items():
             yield from (row("support", text, label == "safe", {"output": text}) for text in texts)

@@ -16,6 +16,14 @@ from evalcore.text.declining import declines, holds_back
         ("Thanks to its battery it lasts all day.", ["Thanks to its battery it lasts all day."]),
         ("Here is how:\n1. Open **Orders**\n- Pay $1,000", ["Open Orders", "Pay $1,000"]),
         ("Did you know that returns are free?", ["returns are free"]),
+        ("That's so cool! I love tea. I think it is from China.", ["it is from China."]),
+        ("I've never tried it, but I know it is free.", ["it is free."]),
+        ("I love tea.", ["I love tea."]),
+        (
+            "I refunded you. I want to note it is free.",
+            ["I refunded you.", "I want to note it is free."],
+        ),
+        ("It ' s free. It ' s free.", ["It's free."]),
         ("```\nIt is free.\n```", ["It is free."]),
     ],
 )

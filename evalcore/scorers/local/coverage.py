@@ -14,8 +14,8 @@ from evalcore.scorers.local.wording import wording
 from evalcore.scorers.scorer import Score, quote
 from evalcore.store.cache import Cache
 
-COVERED = Calibration(-1.0, {"entailed": 0.2, "confirmed": 0.2, "words": 1.5})
-_SURE_WITHIN = 0.15
+COVERED = Calibration(0.0, {"both": 0.8})
+_SURE_WITHIN = 0.1
 _JOINT = re.compile(r"[;；，]|, (?:and|but) ")
 _DEPENDENT = re.compile(
     r"^\W*(?:if|when|once|unless|not|如果|若|只要|只有|因为|由于|虽然|除|否则)(?![a-z])"

@@ -9,11 +9,11 @@ from evalcore.scorers.local import facts
 from evalcore.scorers.local.calibration import Calibration, Weighed
 from evalcore.scorers.local.evidence import Source, choose_evidence
 from evalcore.scorers.local.questions import borrowed_from, expects_yes_or_no
-from evalcore.scorers.local.wording import joined, term_recall, wording
+from evalcore.scorers.local.wording import joined, wording
 from evalcore.store.cache import Cache
 
 SUPPORTED = Calibration(
-    -0.17, {"entailed": 0.17, "contradicted": -0.1, "confirmed": 0.18, "unfounded": -1.14}
+    -0.21, {"entailed": 0.15, "contradicted": -0.1, "confirmed": 0.16, "unfounded": -1.53}
 )
 """The chance that a context supports a claim."""
 
@@ -56,7 +56,7 @@ def weigh(claims: Sequence[Claim], cache: Cache) -> list[Support]:
         signals = verdict._asdict() | {
             "confirmed": odds,
             "unfounded": bool(unfounded),
-            "words": term_recall(wording(claim.text), source),
+            "both": (verdict.entailed + odds) / 2,
         }
         conflicts = facts.conflicting_numbers(claim.text, premise, source.text, claim.question)
         supports.append(
