@@ -55,7 +55,10 @@ def _facts(manifest: Manifest) -> Iterator[tuple[tuple[str, str], str]]:
     for name, value in _flatten(asked | {"repeats": manifest.suite.get("repeats", 1)}):
         yield ("target", name), value
     for path, source in sources.items():
-        yield ("file", path), source.digest[:_SHORT]
+        if source.text is None:
+            yield ("file", path), source.digest[:_SHORT]
+        else:
+            yield ("prompt", path), source.text.replace("\r\n", "\n")
     for scorer in manifest.scorers:
         use = f"threshold {scorer.threshold:g}, weight {scorer.weight:g}"
         gating = "" if scorer.gates else ", not gating"

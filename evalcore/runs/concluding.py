@@ -70,6 +70,7 @@ def gate(job: Job, run_id: str, results: str, stopped: str | None) -> str:
         "stopped": stopped,
         **statistics,
         **decision,
+        "notes": [*run.manifest.notes, *decision["notes"]],
         "spend": {"calls": spent.calls, "tokens": spent.tokens, "cost": spent.cost},
         "results": results,
         "report": run.report,

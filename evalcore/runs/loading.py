@@ -14,7 +14,7 @@ from evalcore.runs.requests import Requests, prepare_requests
 from evalcore.runs.results import with_repeats
 from evalcore.runs.reuse import copy_answers, run_to_reuse
 from evalcore.runs.session import Session, session_of
-from evalcore.runs.trained import warn_of_trained
+from evalcore.runs.trained import trained_warning
 from evalcore.store import files
 from evalcore.store.cache import content_key
 
@@ -29,7 +29,8 @@ def load(job: Job) -> Plan:
     sources = rescored.manifest.sources if rescored else read_sources(job.suite, job.project.folder)
     key = rescored.id if rescored else target_key(job.suite, sources)
     digests = requests.digests(key)
-    warn_of_trained(store, requests.chunks())
+    if trained := trained_warning(store, requests.chunks()):
+        log.warning("%s", trained)
     if session.cluster is None:
         session.check()
     elif is_batched(job):
@@ -38,9 +39,8 @@ def load(job: Job) -> Plan:
     asked = digests or (requests.dataset.version, requests.samples, key)
     resume_key = content_key(job.suite.name, asked, job.suite.repeats, cuts(job))
     run, resumed = _claim(session, key, resume_key)
-    files.write_bytes(
-        run.manifest_file, _manifest(run, requests, sources).model_dump_json(indent=2).encode()
-    )
+    manifest = _manifest(run, requests, sources, [trained] if trained else [])
+    files.write_bytes(run.manifest_file, manifest.model_dump_json(indent=2).encode())
     chunks = _write_chunks(run, requests, digests)
 
     source = rescored or (run_to_reuse(store, key) if options.reuse and session.target else None)
@@ -82,7 +82,9 @@ def _claim(session: Session, key: str, resume_key: str) -> tuple[Run, bool]:
     return run, session.resumed
 
 
-def _manifest(run: Run, requests: Requests, sources: dict[str, Source]) -> Manifest:
+def _manifest(
+    run: Run, requests: Requests, sources: dict[str, Source], notes: list[str]
+) -> Manifest:
     session = requests.session
     job = session.job
     suite = job.suite.model_copy(update={"judge": job.suite.judge or job.project.settings.judge})
@@ -100,6 +102,7 @@ def _manifest(run: Run, requests: Requests, sources: dict[str, Source]) -> Manif
         git_commit=git_commit(job.project.folder),
         versions=package_versions(),
         answers=requests.samples * suite.repeats,
+        notes=notes,
     )
 
 

@@ -74,3 +74,5 @@ class Manifest(Record):
     versions: dict[str, str]
     answers: int
     """How many rows the results have: samples, after any limit, times repeats."""
+    notes: list[str] = []
+    """What was found before the first call, and belongs in the report."""

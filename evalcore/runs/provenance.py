@@ -26,6 +26,8 @@ _NOT_PART_OF_A_REQUEST = {
     "prompt_file",
     "inputs_per_request",
 }
+_PROMPT_SUFFIXES = (".md", ".txt", ".j2", ".jinja", ".jinja2", ".prompt")
+_LARGEST_PROMPT_BYTES = 100_000
 
 
 def files_under(path: Path) -> Iterator[Path]:
@@ -50,10 +52,17 @@ def read_sources(suite: Suite, project_folder: Path) -> dict[str, Source]:
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
             name = path.relative_to(project_folder) if path.is_relative_to(project_folder) else path
-            sources[name.as_posix()] = Source(
-                digest=digest, text=read_text(path) if path in prompts else None
-            )
+            text = read_text(path) if path in prompts else _application_prompt(path, project_folder)
+            sources[name.as_posix()] = Source(digest=digest, text=text)
     return sources
+
+
+def _application_prompt(path: Path, project_folder: Path) -> str | None:
+    """Return the text of a watched file in prompts/. Any other may hold a key, so it is not kept."""
+    is_prompt = path.is_relative_to(project_folder / "prompts") and path.suffix in _PROMPT_SUFFIXES
+    if not is_prompt or path.stat().st_size > _LARGEST_PROMPT_BYTES:
+        return None
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def target_key(suite: Suite, sources: dict[str, Source]) -> str:

@@ -3,7 +3,6 @@
 They are hashes, so they hold no customer's text and outlive an erasure.
 """
 
-import logging
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
@@ -16,8 +15,6 @@ from evalcore.store import files
 from evalcore.store.store import Store
 from evalcore.text.normalize import normalize
 from evalcore.text.personal import mask
-
-log = logging.getLogger(__name__)
 
 _FOLDER = "trained"
 _IDS_NAMED = 5
@@ -48,9 +45,9 @@ def record_trained(store: Store, questions: Hashes) -> None:
         files.write_parquet(location, pa.table({"question": all_of_today}))
 
 
-def warn_of_trained(store: Store, samples: Iterable[pa.Table]) -> None:
+def trained_warning(store: Store, samples: Iterable[pa.Table]) -> str | None:
     if not (recorded := _recorded(store)):
-        return
+        return None
     ids: list[str] = []
     parts = []
     for table in samples:
@@ -59,12 +56,13 @@ def warn_of_trained(store: Store, samples: Iterable[pa.Table]) -> None:
         parts.append(fingerprints([normalize(mask(text)) for text in inputs]))
     asked = np.concatenate(parts)
     hits = {day: np.isin(asked, known) for day, known in recorded.items()}
-    if found := [ids[row] for row in np.flatnonzero(np.any(list(hits.values()), axis=0))]:
-        more = f" and {len(found) - _IDS_NAMED:,} more" if len(found) > _IDS_NAMED else ""
-        log.warning(
-            "%s of the samples went into a training export, from %s on: %s%s. A model that was "
-            "trained on it has seen them, so its scores flatter it.",
-            f"{len(found):,}",
-            min(day for day, hit in hits.items() if hit.any()),
-            *(", ".join(found[:_IDS_NAMED]), more),
-        )
+    found = [ids[row] for row in np.flatnonzero(np.any(list(hits.values()), axis=0))]
+    if not found:
+        return None
+    since = min(day for day, hit in hits.items() if hit.any())
+    more = f" and {len(found) - _IDS_NAMED:,} more" if len(found) > _IDS_NAMED else ""
+    return (
+        f"{len(found):,} of the samples went into a training export, from {since} on: "
+        f"{', '.join(found[:_IDS_NAMED])}{more}. A model that was trained on it has seen them, "
+        "so its scores flatter it."
+    )

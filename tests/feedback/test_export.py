@@ -181,6 +181,9 @@ def test_a_later_run_warns_of_what_was_trained_on(evalcore):
     assert outcome.status == 0
     assert "2 of the samples went into a training export" in outcome.stderr
     assert ": old, zh." in outcome.stderr
+    summary = evalcore("run", suite, "--json").json
+    assert ": old, zh." in summary["notes"][0]
+    assert ": old, zh." in Path(summary["report"]).read_text()
 
 
 PIECES = [
