@@ -22,14 +22,14 @@ from evalcore.errors import InputError
 def command(pool: str, folder: str | None, yaml_file: Path | None) -> None:
     """Register the project's deployments on a work pool of the server in PREFECT_API_URL."""
     from evalcore.deployments.environment import client_environment
-    from evalcore.settings.project import find_project
+    from evalcore.settings.project import PROJECT_FILE, find_project
     from evalcore.store import files
 
     project = find_project()
     if not yaml_file and not os.environ.get("PREFECT_API_URL"):
         raise InputError("Set PREFECT_API_URL to your server. Without one, use `evalcore up`.")
     with client_environment({}) if yaml_file else use_server({}):
-        from evalcore.deployments.catalog import HOUSEKEEPING, project_plans
+        from evalcore.deployments.catalog import project_plans
         from evalcore.deployments.connection import server_faults_explained
         from evalcore.deployments.definitions import Site, prefect_yaml
         from evalcore.deployments.registry import Registry, ensure_pool
@@ -38,8 +38,14 @@ def command(pool: str, folder: str | None, yaml_file: Path | None) -> None:
         plans = project_plans(project, on_pool=True)
         if problems := [plan.problem for plan in plans if plan.problem]:
             raise InputError("\n".join(problems))
-        if not any(plan.parameters for plan in plans if plan is not HOUSEKEEPING):
-            raise InputError(f"{project.folder} has no suite, monitor or experiment to deploy.")
+        # Feedback and experiments need no file, so a project may well have nothing but its store.
+        marks = (PROJECT_FILE, ".evalcore", "experiments")
+        is_project = any((project.folder / name).exists() for name in marks)
+        if not is_project and not any(plan.parameters for plan in plans):
+            raise InputError(
+                f"{project.folder} has no suite, monitor, experiment or {PROJECT_FILE}. "
+                "Run this in a project folder."
+            )
         site = Site(folder or str(project.folder), project.settings.timezone, pool)
         if yaml_file:
             files.write_bytes(str(yaml_file), prefect_yaml(plans, site).encode())
