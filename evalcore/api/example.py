@@ -18,15 +18,19 @@ class Written:
     """Files that were there already, and were left as they are."""
 
 
+def example_files() -> dict[str, Path]:
+    """Return the shipped files by their paths in a project."""
+    found = (path for path in sorted(EXAMPLE.rglob("*")) if path.parent.name != "__pycache__")
+    return {path.relative_to(EXAMPLE).as_posix(): path for path in found if path.is_file()}
+
+
 def write_example(folder: Path) -> Written:
     """Copy the example into `folder`, and have git ignore the store. Overwrite nothing."""
     written = Written([], [])
     try:
-        for source in sorted(EXAMPLE.rglob("*")):
-            name = source.relative_to(EXAMPLE)
-            if source.is_file() and "__pycache__" not in name.parts:
-                is_new = _create(folder / name, source.read_bytes())
-                (written.created if is_new else written.kept).append(name.as_posix())
+        for name, source in example_files().items():
+            is_new = _create(folder / name, source.read_bytes())
+            (written.created if is_new else written.kept).append(name)
         _ignore_store(folder / ".gitignore")
     except OSError as error:
         in_the_way = isinstance(error, FileExistsError | NotADirectoryError)

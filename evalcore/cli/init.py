@@ -26,6 +26,11 @@ def command(folder: Path, as_json: bool) -> None:
         click.echo(f"  kept    {name} (already there)")
     click.echo("\nThe example is a shop's customer support. Its samples are model-written.")
     click.echo("README.md describes it. This needs no model and no key:\n")
+    print_commands(folder, "evalcore run suites/recorded.yaml")
+
+
+def print_commands(folder: Path, line: str) -> None:
+    """Show how to run a command in a project that may lie elsewhere."""
     if folder.resolve() != Path.cwd():
         click.echo(f"  cd {shlex.quote(str(folder))}")
-    click.echo("  evalcore run suites/recorded.yaml")
+    click.echo(f"  {line}")

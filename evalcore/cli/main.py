@@ -12,6 +12,7 @@ from evalcore.errors import EvalcoreError, suggest
 # imports none of them.
 COMMANDS = {
     "init": "Write a working example project.",
+    "simulate": "Fill an example project with simulated history.",
     "run": "Evaluate a suite and gate it against its baseline.",
     "runs": "List runs, or free old ones.",
     "rescore": "Score a run's stored answers again.",

@@ -69,8 +69,11 @@ def show_library_messages() -> None:
 def open_project() -> Iterator[tuple["Project", "Store"]]:
     """Yield the project round the working folder, and its store."""
     from evalcore.settings.project import find_project
+    from evalcore.store.simulated import NOTICE, is_simulated
     from evalcore.store.store import Store
 
     project = find_project()
     with Store.open(project) as store:
+        if is_simulated(store):
+            note(click.style(NOTICE, dim=True))
         yield project, store

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 from evalcore.client.assignment import Assignment
@@ -16,15 +16,22 @@ class Client:
 
     Only the constructor raises, for a malformed URL or token. The other methods return at once
     whatever the service does; problems go to the logger `evalcore.client`. One client serves all
-    threads, and may be made before a fork.
+    threads, and may be made before a fork. `clock` gives the time of what is sent, in seconds
+    since 1970: replace it to replay the past.
     """
 
     def __init__(
-        self, url: str, token: str | None = None, *, buffer_bytes: int = BUFFER_BYTES
+        self,
+        url: str,
+        token: str | None = None,
+        *,
+        buffer_bytes: int = BUFFER_BYTES,
+        clock: Callable[[], float] = time.time,
     ) -> None:
         transport = Transport(url, token)
         self._sender = Sender(transport, buffer_bytes)
-        self._experiments = Experiments(transport, self._sender)
+        self._experiments = Experiments(transport, self._sender, clock)
+        self._clock = clock
 
     def log(self, event: Mapping[str, Any] | None = None, /, **fields: Any) -> str:
         """Log one answered request, and return its id, to which feedback can refer.
@@ -83,7 +90,7 @@ class Client:
             own = (str(item[key]) for key in id_keys if item.get(key) not in (None, ""))
             item["id"] = name = next(own, None) or _new_id()
             if all(item.get(key) is None for key in _TIME_KEYS):
-                item["timestamp"] = time.time()
+                item["timestamp"] = self._clock()
         except Exception:
             self._sender.drop("it is not a dictionary of fields")
             return ""

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from evalcore.client.assignment import Assignment, Definition, user_id
@@ -31,7 +31,8 @@ class _Known(Definition):
 
 
 class Experiments:
-    def __init__(self, transport: Transport, sender: Sender) -> None:
+    def __init__(self, transport: Transport, sender: Sender, clock: Callable[[], float]) -> None:
+        self._clock = clock
         self._transport = transport
         self._sender = sender
         self._known: dict[str, _Known] = {}
@@ -74,7 +75,7 @@ class Experiments:
         return self._send(experiment, name, metric=metric, value=number, id=item_id)
 
     def _send(self, experiment: str, user: str, **fields: Any) -> bool:
-        item = {"experiment": experiment, "user": user, "timestamp": time.time(), **fields}
+        item = {"experiment": experiment, "user": user, "timestamp": self._clock(), **fields}
         return self._sender.put(_EVENTS, item)
 
     def _find(self, experiment: str) -> _Known | None:

@@ -20,6 +20,7 @@ from evalcore.settings.experiment import Experiment
 from evalcore.settings.project import Project
 from evalcore.store.schema.experiments import experiments
 from evalcore.store.services import web_link
+from evalcore.store.simulated import NOTICE, is_simulated
 from evalcore.store.store import Store
 
 _column = experiments.c
@@ -48,6 +49,8 @@ def analyze_stored(store: Store, record: Record) -> dict[str, Any]:
         earlier_winner=kept.winner,
     )
     summary["notes"] += _silent_metrics(record.design, rows)
+    if is_simulated(store):
+        summary["notes"].append(NOTICE)
     if kept.refused:
         cause = kept.refusal + "." * (kept.refusal[-1] != "?")
         summary["notes"].append(f"Items refused: {kept.refused:,}, the latest because {cause}")

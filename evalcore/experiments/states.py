@@ -109,8 +109,8 @@ def record_of(store: Store, design: Experiment) -> Record:
     return record
 
 
-def start(store: Store, design: Experiment) -> Record:
-    """Start a draft or resume a paused experiment. One that is running stays so."""
+def start(store: Store, design: Experiment, at: datetime | None = None) -> Record:
+    """Start a draft or resume a paused experiment, by default now. One that is running stays so."""
     row = {"name": design.name, "design": _freeze(design), "harmed": []}
     with store.write() as connection:
         connection.execute(store.insert(experiments).values(row).on_conflict_do_nothing())
@@ -120,7 +120,7 @@ def start(store: Store, design: Experiment) -> Record:
                 f"The design of {design.name} was frozen at its start, and the file now differs "
                 f"in {', '.join(edits)}. Undo that, or give the new design a new name."
             )
-        return move(connection, design.name, "running")
+        return move(connection, design.name, "running", at=at)
 
 
 def pause(store: Store, name: str) -> Record:
@@ -133,7 +133,13 @@ def stop(store: Store, name: str) -> Record:
         return move(connection, name, "completed")
 
 
-def move(connection: Connection, name: str, state: State, reason: str | None = None) -> Record:
+def move(
+    connection: Connection,
+    name: str,
+    state: State,
+    reason: str | None = None,
+    at: datetime | None = None,
+) -> Record:
     record = read_records(connection, name, lock=True).get(name)
     if record is None:
         raise InputError(f"The experiment {name} has not been started.")
@@ -144,6 +150,6 @@ def move(connection: Connection, name: str, state: State, reason: str | None = N
             f"The experiment {name} is completed, and its data stays as it is. To run it again, "
             "give it a new name."
         )
-    change = {"experiment": name, "at": datetime.now(UTC), "state": state, "reason": reason}
+    change = {"experiment": name, "at": at or datetime.now(UTC), "state": state, "reason": reason}
     connection.execute(experiment_changes.insert().values(change))
     return read_records(connection, name)[name]

@@ -15,6 +15,7 @@ from evalcore.reports.html import render
 from evalcore.reports.numbers import count, counted
 from evalcore.settings.project import Project
 from evalcore.store.services import web_link
+from evalcore.store.simulated import NOTICE, is_simulated
 from evalcore.store.store import Store
 
 
@@ -27,6 +28,8 @@ def write_report(project: Project, period: Period, unattended: bool = False) -> 
     """Summarise the period and keep its report in the store, at the summary's `report`."""
     with Store.open(project) as store:
         summary = summarize(store, project, period, unattended=unattended)
+        if is_simulated(store):
+            summary["notes"].append(NOTICE)
         sections = feedback_sections(summary)
         page = render("feedback/file.html", summary=summary, view=view, sections=sections)
         location = save_report(store, period.name, summary, page.encode("utf-8", "replace"))

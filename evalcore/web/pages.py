@@ -11,6 +11,7 @@ from fastapi import Depends, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from evalcore.reports.excerpts import one_line
+from evalcore.store.simulated import NOTICE, is_simulated
 from evalcore.web.site import site_of
 
 T = TypeVar("T")
@@ -31,6 +32,7 @@ def page(request: Request, template: str, /, *, status: int = 200, **context: An
         "request": request,
         "role": token and token.role,
         "navigation": links if token and token.role == "owner" else [],
+        "simulated": token and is_simulated(site.store) and NOTICE,
         "flash": message and unquote(message),
     }
     html = site.render(template, **frame | context)

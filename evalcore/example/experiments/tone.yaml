@@ -3,13 +3,13 @@
 name: tone
 hypothesis: A friendlier tone satisfies customers more, and does not slow the answers down.
 control: plain
-variants:
+variants:                 # app.py gives a model `style`, and without one obeys `greet` and `quoted`.
   plain:
-    config: {style: Answer in one or two plain sentences., temperature: 0.2}
+    config: {style: Answer in one or two plain sentences.}
   friendly:
-    config: {style: Greet the customer and answer warmly., temperature: 0.7}
+    config: {style: Greet the customer and answer warmly., greet: true}
   thorough:
-    config: {style: Explain the policy step by step., temperature: 0.2}
+    config: {style: Explain the policy step by step., quoted: 2}
 metrics:                  # The first one decides.
   satisfaction: {better: higher, unit: stars, event: feedback.rating}
   response_time: {better: lower, unit: s, event: latency, guardrail: true, tolerance: 10%}

@@ -4,5 +4,5 @@ dataset: ../data/support.csv
 target:
   python: ../app.py:answer
 scorers: [keywords, language_match]
-watch: [../knowledge/]
+watch: [../app.toml, ../knowledge/, ../prompts/]     # what app.py reads
 on_change: true
