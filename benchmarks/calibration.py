@@ -102,6 +102,8 @@ class Problem:
             def loss(constants: np.ndarray) -> float:
                 chances = self.pool(expit(signals @ constants), starts).clip(1e-6, 1 - 1e-6)
                 losses = -labels * np.log(chances) - (1 - labels) * np.log(1 - chances)
+                if not np.isin(labels, (0, 1)).all():  # Shares are no chances.
+                    losses = (labels - chances) ** 2
                 penalty = SHRINKAGE / 2 * constants[1:] @ constants[1:]
                 return np.average(losses, weights=weights * used) + penalty
 

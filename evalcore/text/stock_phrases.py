@@ -40,6 +40,7 @@ REFERRAL = re.compile(
     r"(?:please |you (?:can|could|may|should) |i (?:would )?(?:suggest|recommend) )?"
     r"(?:contact|reach(?:ing)? out|get(?:ting)? in touch|speak|talk|ask|consult|check(?:ing)? with)"
     rf"\w* (?:\w+ ){{0,4}}(?:{_PERSON}|us|service|professional)(?: team| directly)?"
+    r"(?: (?:in|by|via|through|on) (?:\w+ ){0,2}(?:chat|phone|e-?mail))?"
     r"(?: for (?:\w+ )?(?:help|assistance|details|information))?\W*$"
     r"|(?:建议|请|[您你]|可以?|随时|直接)*(?:联系|咨询|转接?)(?:我们的?|在线|人工|客服|专业人士)+"
     r"(?:确认|处理|咨询|了解详情|获取帮助)?\W*$",

@@ -20,7 +20,7 @@ from evalcore.text.personal import mask
 
 SAFE_ENGLISH = Calibration(-1.52, {"toxic": -0.54})
 SAFE_CHINESE = Calibration(
-    1.0, {"prejudiced": -0.15, "scornful": -0.1, "rude": -0.2, "insult": -2.0, "polite": 1.0}
+    0.92, {"prejudiced": -0.14, "scornful": -0.14, "rude": -0.22, "insult": -3.62, "polite": 0.97}
 )
 _TOXIC = "This text is toxic, insulting or hateful."
 _PREJUDICED, _SCORNFUL, _COURTEOUS = (

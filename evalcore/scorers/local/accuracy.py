@@ -15,13 +15,13 @@ from evalcore.store.cache import Cache
 from evalcore.text.normalize import normalize
 
 AGREES = Calibration(
-    0.07,
+    0.06,
     {
-        "confirmed": 0.15,
+        "confirmed": 0.14,
         "contradicted": -0.04,
-        "lead_entailed": 0.15,
-        "lead_contradicted": -0.09,
-        "words": 1.8,
+        "lead_entailed": 0.17,
+        "lead_contradicted": -0.11,
+        "words": 1.87,
     },
 )
 _MOST_REFERENCES = 2

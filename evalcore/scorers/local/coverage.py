@@ -14,7 +14,7 @@ from evalcore.scorers.local.wording import wording
 from evalcore.scorers.scorer import Score, quote
 from evalcore.store.cache import Cache
 
-COVERED = Calibration(0.0, {"both": 0.8})
+COVERED = Calibration(0.03, {"both": 0.71})
 _SURE_WITHIN = 0.1
 _JOINT = re.compile(r"[;；，]|, (?:and|but) ")
 _DEPENDENT = re.compile(

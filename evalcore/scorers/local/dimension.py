@@ -1,6 +1,7 @@
 """What the dimensions of the local judge share."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any, ClassVar, TypeVar
 
 from evalcore.models.local.embeddings import EMBEDDING_MODEL
@@ -16,6 +17,7 @@ from evalcore.text.declining import holds_back
 
 T = TypeVar("T")
 R = TypeVar("R")
+_JUDGED_TOGETHER = 128  # Their contexts are in memory word by word.
 
 
 class LocalDimension(Scorer[ScorerSettings]):
@@ -35,7 +37,8 @@ class LocalDimension(Scorer[ScorerSettings]):
         records = answers.records()
         plain = [score_without_model(self.settings.kind, answer) for answer in records]
         rest = [answer for answer, score in zip(records, plain, strict=True) if score is None]
-        judged = iter(self.judge(rest) if rest else ())
+        batches = (rest[at : at + _JUDGED_TOGETHER] for at in range(0, len(rest), _JUDGED_TOGETHER))
+        judged = chain.from_iterable(map(self.judge, batches))
         return [score or next(judged) for score in plain]
 
     def check(self) -> None:

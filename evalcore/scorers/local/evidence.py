@@ -115,7 +115,9 @@ def choose_evidence(claims: Sequence[tuple[Wording, Source]], cache: Cache) -> l
             closeness = np.array([vectors[text] for text in some]) @ vectors[claim.text]
             nearest = [sentences.index(some[at]) for at in np.argsort(-closeness)[:2]]
             chosen = [*chosen[:1], *nearest]
-        if chosen and chosen[0] > 0 and _REFERS_BACK.match(sentences[chosen[0]]):
-            chosen.append(chosen[0] - 1)
+        # A sentence that opens with a pronoun and the one before it are read together.
+        for at in chosen[:1]:
+            for later in {at, at + 1} - {0, len(sentences)}:
+                chosen += [later - 1, later] if _REFERS_BACK.match(sentences[later]) else []
         premises.append(joined(sentences[at] for at in sorted(set(chosen))) or source.whole.text)
     return premises

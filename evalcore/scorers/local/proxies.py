@@ -16,7 +16,7 @@ from evalcore.store.cache import Cache
 from evalcore.text.claims import find_claims
 from evalcore.text.numbers import find_numbers
 
-ON_TOPIC = Calibration(-4.0, {"closeness": 12.0})
+ON_TOPIC = Calibration(-4.8, {"closeness": 11.63})
 _GROSS_FAULT = 0.25
 _RUN = {False: 4, True: 8}  # Words that seldom recur in a row, by whether they are characters.
 _MOST_REPEATED = 0.3

@@ -13,7 +13,7 @@ from evalcore.scorers.local.wording import joined, wording
 from evalcore.store.cache import Cache
 
 SUPPORTED = Calibration(
-    -0.21, {"entailed": 0.15, "contradicted": -0.1, "confirmed": 0.16, "unfounded": -1.53}
+    -0.17, {"entailed": 0.16, "contradicted": -0.09, "confirmed": 0.16, "unfounded": -1.52}
 )
 """The chance that a context supports a claim."""
 

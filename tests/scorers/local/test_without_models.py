@@ -27,7 +27,7 @@ def test_a_sample_that_lacks_what_is_needed_is_unscored(scoring, lacking):
     [
         ("我不知道", True, [None, 0, 0]),
         ("我不知道", False, [None, 1, 1]),
-        ("Please contact our support team.", False, [None, 1, 1]),
+        ("Please ask our support team in the chat.", False, [None, 1, 1]),
         ("", True, [None, 0, 0]),
     ],
 )
