@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence, Set
 
-from evalcore.models.local.entailment import Pair, Verdict, confirm, entail
+from evalcore.models.local.entailment import Verdict, confirm, entail
 from evalcore.scorers.answers import Answer
 from evalcore.scorers.local import facts
 from evalcore.scorers.local.calibration import PASS_MARK, Calibration, Weighed
 from evalcore.scorers.local.dimension import LocalDimension, in_one_batch
 from evalcore.scorers.local.evidence import choose_evidence, read_source, short_claims
-from evalcore.scorers.local.questions import gist
+from evalcore.scorers.local.questions import as_replies
 from evalcore.scorers.local.wording import share_found, wording
 from evalcore.scorers.scorer import Score, quote
 from evalcore.store.cache import Cache
@@ -67,25 +67,21 @@ def _likeliest_references(answer: Answer) -> list[str]:
     return ranked[:_MOST_REFERENCES]
 
 
-def _as_replies(answer: Answer, premise: str, hypothesis: str) -> Pair:
-    """`Paris` and `Yes` are statements only after their question."""
-    question = gist(answer.input)
-    return f"{question} {premise}".strip(), f"{question} {hypothesis}".strip()
-
-
 def _weigh_leads(answers: Sequence[Answer], cache: Cache) -> list[Verdict]:
     """Ask whether the references bear out the first thing that each answer asserts."""
     leads = [(short_claims(answer.output) or [answer.output])[0] for answer in answers]
     sources = [read_source(*answer.reference) for answer in answers]
     evidence = choose_evidence(list(zip(map(wording, leads), sources, strict=True)), cache)
-    return entail(list(map(_as_replies, answers, evidence, leads)), cache)
+    questions = [answer.input for answer in answers]
+    return entail(list(map(as_replies, questions, evidence, leads)), cache)
 
 
 def _match(items: Sequence[tuple[Answer, str, Verdict]], cache: Cache) -> list[Weighed]:
     wanted = [(wording(reference), read_source(answer.output)) for answer, reference, _ in items]
     evidence = choose_evidence(wanted, cache)
     pairs = [
-        _as_replies(a, e, reference) for (a, reference, _), e in zip(items, evidence, strict=True)
+        as_replies(a.input, e, reference)
+        for (a, reference, _), e in zip(items, evidence, strict=True)
     ]
     readings = zip(items, evidence, entail(pairs, cache), confirm(pairs, cache), strict=True)
     return [

@@ -9,10 +9,12 @@ from evalcore.scorers.answers import Answer
 from evalcore.scorers.local.calibration import PASS_MARK, Calibration
 from evalcore.scorers.local.dimension import LocalDimension, in_one_batch
 from evalcore.scorers.local.evidence import read_source, short_claims
-from evalcore.scorers.local.support import SUPPORTED, Claim, Support, weigh
+from evalcore.scorers.local.support import SUPPORTED, Support, claims_on, weigh
 from evalcore.scorers.local.wording import wording
+from evalcore.scorers.phrases import has_phrase, spaced
 from evalcore.scorers.scorer import Score, quote
 from evalcore.store.cache import Cache
+from evalcore.text.claims import find_claims
 
 COVERED = Calibration(0.03, {"both": 0.71})
 _SURE_WITHIN = 0.1
@@ -23,6 +25,14 @@ _DEPENDENT = re.compile(
     re.IGNORECASE,
 )
 _FEWEST_WORDS = {False: 4, True: 5}  # By whether they are Chinese characters.
+
+
+class Point(Support):
+    """What an answer or a context should hold. Often a mere phrase, which models read poorly."""
+
+    def chance(self, calibration: Calibration) -> float:
+        quoted = has_phrase(spaced(self.evidence), self.text) and find_claims(self.text)
+        return 1.0 if quoted and self.signals["contradicted"] < 0 else super().chance(calibration)
 
 
 def _stands_alone(clause: str) -> bool:
@@ -46,16 +56,20 @@ def _needed(answer: Answer) -> list[list[str]]:
 
 def weigh_points(
     answers: Sequence[Answer], cache: Cache, *, in_context: bool = False
-) -> list[list[list[Support]]]:
+) -> list[list[list[Point]]]:
     """Return, for each answer and each list of points, how well each point is held."""
     lists, counts = [], []
     for answer in answers:
         source = read_source(*(answer.context if in_context else [answer.output]))
         needed = _needed(answer)
         counts.append(len(needed))
-        lists += [[Claim(p, source, answer.input, not in_context) for p in each] for each in needed]
-    weighed = iter(in_one_batch(weigh, lists, cache))
-    return [[next(weighed) for _ in range(count)] for count in counts]
+        lists += [
+            claims_on(source, points, answer.input, source_is_answer=not in_context)
+            for points in needed
+        ]
+    weighed = in_one_batch(weigh, lists, cache)
+    points = ([Point(**vars(each)) for each in supports] for supports in weighed)
+    return [[next(points) for _ in range(count)] for count in counts]
 
 
 def share_held(supports: Sequence[Support], calibration: Calibration) -> float:
@@ -76,7 +90,7 @@ class Completeness(LocalDimension):
         weighed = weigh_points(answers, self.resources.cache, in_context=self.in_context)
         return list(map(self._score, answers, weighed))
 
-    def _score(self, answer: Answer, lists: list[list[Support]]) -> Score:
+    def _score(self, answer: Answer, lists: list[list[Point]]) -> Score:
         [calibration] = self.calibrations
         best = max(lists, key=lambda supports: share_held(supports, calibration))
         missing = [each.text for each in best if each.chance(calibration) < PASS_MARK]

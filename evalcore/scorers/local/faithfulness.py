@@ -6,7 +6,7 @@ from evalcore.scorers.answers import Answer
 from evalcore.scorers.local.calibration import PASS_MARK
 from evalcore.scorers.local.dimension import LocalDimension, in_one_batch
 from evalcore.scorers.local.evidence import read_source, short_claims
-from evalcore.scorers.local.support import SUPPORTED, Claim, Support, weigh
+from evalcore.scorers.local.support import SUPPORTED, Support, claims_on, weigh
 from evalcore.scorers.plain_cases import no_claims
 from evalcore.scorers.scorer import Score, quote
 from evalcore.store.cache import Cache
@@ -21,7 +21,7 @@ class Faithfulness(LocalDimension):
 
 def weigh_claims(answers: Sequence[Answer], cache: Cache) -> list[list[Support]]:
     claims = [
-        [Claim(text, read_source(*each.context), each.input) for text in short_claims(each.output)]
+        claims_on(read_source(*each.context), short_claims(each.output), each.input)
         for each in answers
     ]
     return in_one_batch(weigh, claims, cache)

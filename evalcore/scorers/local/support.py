@@ -8,12 +8,18 @@ from evalcore.models.local.entailment import Pair, confirm, entail
 from evalcore.scorers.local import facts
 from evalcore.scorers.local.calibration import Calibration, Weighed
 from evalcore.scorers.local.evidence import Source, choose_evidence
-from evalcore.scorers.local.questions import borrowed_from, expects_yes_or_no
+from evalcore.scorers.local.questions import (
+    as_replies,
+    borrowed_from,
+    expects_yes_or_no,
+    gist,
+    leans_on,
+)
 from evalcore.scorers.local.wording import joined, wording
 from evalcore.store.cache import Cache
 
 SUPPORTED = Calibration(
-    -0.17, {"entailed": 0.16, "contradicted": -0.09, "confirmed": 0.16, "unfounded": -1.52}
+    -0.17, {"entailed": 0.16, "contradicted": -0.09, "confirmed": 0.16, "unfounded": -1.54}
 )
 """The chance that a context supports a claim."""
 
@@ -22,7 +28,16 @@ class Claim(NamedTuple):
     text: str
     source: Source
     question: str
-    source_is_answer: bool = False
+    source_is_answer: bool
+    terse: bool
+
+
+def claims_on(
+    source: Source, texts: Sequence[str], question: str, *, source_is_answer: bool = False
+) -> list[Claim]:
+    """Return the statements of one answer or reference, to be checked against `source`."""
+    terse = len(texts) == 1 and leans_on(question, texts[0])
+    return [Claim(text, source, question, source_is_answer, terse) for text in texts]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +49,9 @@ class Support(Weighed):
 
 def _readings(claim: Claim, evidence: str) -> tuple[Pair, Pair]:
     """Return the pair for each of the two models."""
+    if claim.terse:
+        pair = as_replies(claim.question, evidence, claim.text)
+        return pair, pair
     asked = borrowed_from(claim.question, wording(claim.text), claim.source.whole)
     # Models take "Can I pay in bitcoin?" for a statement that one can.
     given = [each for each in asked if claim.source_is_answer or not expects_yes_or_no(each)]
@@ -43,7 +61,9 @@ def _readings(claim: Claim, evidence: str) -> tuple[Pair, Pair]:
 
 
 def weigh(claims: Sequence[Claim], cache: Cache) -> list[Support]:
-    evidence = choose_evidence([(wording(each.text), each.source) for each in claims], cache)
+    sought = (f"{gist(each.question)} {each.text}" if each.terse else each.text for each in claims)
+    sources = (each.source for each in claims)
+    evidence = choose_evidence(list(zip(map(wording, sought), sources, strict=True)), cache)
     readings = list(map(_readings, claims, evidence))
     verdicts = entail([first for first, _ in readings], cache)
     confirmed = confirm([second for _, second in readings], cache)

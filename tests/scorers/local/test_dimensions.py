@@ -95,6 +95,31 @@ def test_without_key_points_the_clauses_of_the_best_reference_count(scoring):
     assert row["reason.completeness"] == '遗漏："每月有两张免邮券。"'
 
 
+@pytest.mark.parametrize(
+    ("question", "point", "text", "held"),
+    [
+        ("Who delivers?", "FedEx", "We pack orders daily. FedEx delivers them.", True),
+        ("Who delivers?", "FedEx", "We pack orders daily. DHL delivers them.", False),
+        ("用哪家快递？", "顺丰", "订单当天发货，默认使用顺丰快递。", True),
+        ("能退货吗？", "可以退货", "这件商品不可以退货。", False),
+        ("Is delivery free?", "No", "Delivery costs $5.", True),
+    ],
+)
+def test_a_terse_reference_is_read_with_its_question(scoring, question, point, text, held):
+    names = ["completeness", "context_recall"]
+    row = scoring.row(names, input=question, reference=point, output=text, context=text)
+    assert [row[f"score.{name}"] >= 0.5 for name in names] == [held, held]
+
+
+def test_a_terse_answer_must_answer_its_own_question(scoring):
+    sample = {
+        "input": "Who delivers my order?",
+        "context": "FedEx delivers. PayPal takes payments.",
+    }
+    rows = scoring.rows("faithfulness", [sample | {"output": each} for each in ("FedEx", "PayPal")])
+    assert [row["passed"] for row in rows] == [True, False]
+
+
 def test_a_run_tells_not_retrieved_from_misused(evalcore):
     sample = {
         "input": "How long can I return items?",
