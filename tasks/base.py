@@ -40,14 +40,15 @@ def step(
 
     @functools.wraps(function)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> R:
-        if context := TaskRunContext.get():
-            recent_task_runs.append(context.task_run.id)
         try:
             return function(*args, **kwargs)
         except Exception as error:
             if (safe := without_secrets(error)) is error:
                 raise
             raise safe from None
+        finally:
+            if context := TaskRunContext.get():
+                recent_task_runs.append(context.task_run.id)
 
     def name_run(parameters: dict[str, Any]) -> str:
         if callable(run_name):

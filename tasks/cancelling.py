@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 
-import httpx
 from prefect import get_client
 from prefect.client.schemas import FlowRun, StateType
-from prefect.exceptions import ObjectNotFound
 
 POLL_SECONDS = 3
 
@@ -23,7 +21,7 @@ def interrupted_on_cancel(flow_run: FlowRun) -> Iterator[None]:
     def watch() -> None:
         client = get_client(sync_client=True)
         while not finished.wait(POLL_SECONDS):
-            with suppress(httpx.HTTPError, ObjectNotFound):
+            with suppress(Exception):  # A server that is away has cancelled nothing.
                 state = client.read_flow_run(flow_run.id).state_type
                 if state in (StateType.CANCELLING, StateType.CANCELLED) and not finished.is_set():
                     os.kill(os.getpid(), signal.SIGINT)
