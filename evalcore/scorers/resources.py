@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from evalcore.errors import InputError
 from evalcore.settings.endpoint import Endpoint
@@ -27,7 +27,7 @@ class Resources:
     gateway: "Gateway"
     cache: Cache
 
-    def asks_judge(self, scorer: ScorerSettings) -> bool:
+    def asks_judge(self, scorer: ScorerSettings) -> TypeGuard[DimensionSettings | RubricSettings]:
         """Tell whether the LLM judge's one call per answer covers this scorer."""
         if not isinstance(scorer, DimensionSettings | RubricSettings):
             return False

@@ -1,5 +1,6 @@
 """Checks that look for something in the answer."""
 
+import re
 from decimal import Decimal
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from evalcore.text.normalize import normalize
 from evalcore.text.numbers import last_number
 from evalcore.text.patterns import Pattern, compile_pattern
 
+_LIKE_A_LIST = re.compile(r",(?!\d{3})|[;，；、|]")
 _EQUAL = Score(1.0, "Equals the reference.")
 _UNEQUAL = Score(0.0, "Differs from the reference.")
 _CONTAINED = Score(1.0, "Contains the reference.")
@@ -51,7 +53,10 @@ class Keywords(Check[ScorerSettings]):
         missing = [keyword for keyword in keywords if not has_phrase(text, keyword)]
         if not missing:
             return _ALL_KEYWORDS
-        return Score((len(keywords) - len(missing)) / len(keywords), f"Missing: {quote(*missing)}")
+        reason = f"Missing: {quote(*missing)}"
+        if len(keywords) == 1 and _LIKE_A_LIST.search(keywords[0]):
+            reason += '. If these are several keywords, write them as ["one", "two"].'
+        return Score((len(keywords) - len(missing)) / len(keywords), reason)
 
 
 class Regex(Check[RegexSettings]):

@@ -42,7 +42,7 @@ def _stands_alone(clause: str) -> bool:
 
 def points_in(reference: str) -> list[str]:
     """Return the statements of a reference, and their clauses where each is a point by itself."""
-    points = []
+    points: list[str] = []
     for claim in short_claims(reference) or [reference]:
         clauses = [clause.strip() for clause in _JOINT.split(claim)]
         points += clauses if all(map(_stands_alone, clauses)) else [claim]

@@ -59,7 +59,7 @@ def short_claims(text: str) -> list[str]:
 @lru_cache(maxsize=64)
 def read_source(*passages: str) -> Source:
     sentences = [wording(each) for passage in passages for each in short_sentences(passage)]
-    spread = Counter(unit for each in sentences for unit in (*each.terms, *each.pairs))
+    spread = Counter[object](unit for each in sentences for unit in (*each.terms, *each.pairs))
     return Source(wording("\n".join(passages)), sentences, spread)
 
 
