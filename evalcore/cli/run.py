@@ -1,5 +1,7 @@
 """evalcore run"""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +51,8 @@ def command(
     from evalcore.runs.estimating import estimate_run
     from evalcore.runs.pipeline import make_job
 
-    estimate = estimate_run(make_job(project, path, options))
+    with redirect_stdout(sys.stderr):  # The user's own modules may print as they load.
+        estimate = estimate_run(make_job(project, path, options))
     (print_json if as_json else _print_estimate)(estimate)
 
 

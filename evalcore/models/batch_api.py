@@ -49,7 +49,11 @@ class BatchApi:
                 return found
             maybe_submitted = True
             body = {"input_file_id": input_file, "endpoint": self.path, "completion_window": "24h"}
-            return await self._object("post", "/batches", body=body)
+            try:
+                return await self._object("post", "/batches", body=body)
+            except Rejection as rejection:
+                said = f"{self._caller.service} refused the batch: {rejection.message}"
+                raise NotSubmittedError(said) from None
 
         return str(self._call(find_or_create)["id"])
 
@@ -65,9 +69,11 @@ class BatchApi:
         query: dict[str, Any] = {"limit": 100}
         while True:  # The list runs from new to old.
             page = (await self._send("get", "/batches", options={"params": query})).json()
+            if not isinstance(page, dict) or not isinstance(page.get("data"), list):
+                raise Fault(FaultKind.SERVER, "the reply from /batches is not a list of batches")
             listed: list[Batch] = page["data"]
             for batch in listed:
-                if batch["input_file_id"] == input_file:
+                if batch.get("input_file_id") == input_file:
                     return batch
             oldest = listed[-1]["created_at"] if listed else 0
             if not page.get("has_more") or oldest < since.timestamp() - _CLOCK_SKEW_SECONDS:
@@ -96,6 +102,10 @@ class BatchApi:
         if isinstance(result, Rejection):
             raise IncompleteError(f"{self._caller.service} failed: {result.message}")
         return result
+
+
+class NotSubmittedError(IncompleteError):
+    """The provider has no batch for the file, and will not make one."""
 
 
 class GoneError(IncompleteError):

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Row, Update, insert, select, update
 
-from evalcore.errors import IncompleteError
-from evalcore.models.batch_api import Batch, BatchApi, GoneError
+from evalcore.errors import EvalcoreError, IncompleteError, InputError
+from evalcore.models.batch_api import Batch, BatchApi, GoneError, NotSubmittedError
 from evalcore.models.completions import read_completion
 from evalcore.models.faults import Fault, Rejection, classify
 from evalcore.models.meter import BudgetSpentError, Spend
@@ -102,10 +102,9 @@ class BatchRunner:
                 return
             input_file = self._api.upload(b"".join(lines.values()))
             with self._store.lock(f"batch:{input_file}"):
-                created = self._record(input_file, list(lines), reserved)
+                row = self._record(input_file, list(lines), reserved)
                 booked = True
-                batch_id = self._api.submit(input_file, created, maybe_submitted=False)
-                self._note_id(input_file, batch_id)
+                batch_id = self._submit(row, maybe_submitted=False)
             log.info(
                 "Submitted batch %s of %s requests. You may stop, and resume the run later.",
                 batch_id,
@@ -125,20 +124,18 @@ class BatchRunner:
                 return False
             raise
 
-    def _record(self, input_file: str, keys: list[str], reserved: Spend) -> datetime:
-        now = datetime.now(UTC)
+    def _record(self, input_file: str, keys: list[str], reserved: Spend) -> Row[Any]:
         row = insert(batches).values(
             input_file=input_file,
             service=self._service,
             run=self._run,
-            created=now,
+            created=datetime.now(UTC),
             requests=keys,
             receipt=self._gateway.meter.receipt(reserved),
             collected=False,
         )
         with self._store.write() as connection:
-            connection.execute(row)
-        return now
+            return connection.execute(row.returning(batches)).one()
 
     def _wait_for(self, input_file: str) -> None:
         pause = 0.2
@@ -182,31 +179,45 @@ class BatchRunner:
         if datetime.now(UTC) - row.created > _RESULTS_KEPT_FOR:
             self._close(row)
             return
-        batch_id = self._api.submit(row.input_file, row.created, maybe_submitted=True)
-        self._note_id(row.input_file, batch_id)
+        self._submit(row, maybe_submitted=True)
+
+    def _submit(self, row: Row[Any], *, maybe_submitted: bool) -> str:
+        try:
+            batch_id = self._api.submit(
+                row.input_file, row.created, maybe_submitted=maybe_submitted
+            )
+        except NotSubmittedError:
+            self._close(row)
+            raise
+        with self._store.write() as connection:
+            connection.execute(_changing(row.input_file).values(provider_id=batch_id))
+        return batch_id
 
     def _collect(self, row: Row[Any], batch: Batch) -> None:
         answered: dict[str, bytes] = {}
         causes: dict[str, str] = {}
-        fatal: Exception | None = None
+        fatal: EvalcoreError | None = None
+        diagnosis, redact = None, self._client.caller.redact
         spent = Spend()
         for file_id in filter(None, [batch.get("output_file_id"), batch.get("error_file_id")]):
             for line in filter(bytes.strip, self._api.download(file_id).splitlines()):
                 try:
                     result = parse_json(line)
-                except (Fault, Rejection):
+                    key = str(result["custom_id"])
+                except (Fault, Rejection, LookupError, TypeError):
                     raise IncompleteError(
                         f"The results of batch {batch['id']} came damaged."
                     ) from None
-                key = result["custom_id"]
                 try:
                     completion = read_completion(self._body_of(result))
                 except Fault as fault:
-                    causes[key] = fault.message
+                    causes[key] = redact(fault.message)
                 except Rejection as rejection:
+                    rejection.message = redact(rejection.message)
                     self._final[key] = rejection.as_reply()
-                except Exception as error:
-                    fatal = error
+                    diagnosis = diagnosis or rejection.diagnosis
+                except EvalcoreError as error:
+                    fatal = type(error)(redact(str(error)))
                 else:
                     spent += self._client.billing.charge(
                         self._bodies.get(key, {}), completion, batch=True
@@ -219,6 +230,10 @@ class BatchRunner:
             return
         if fatal:
             raise fatal
+        if answered:
+            self._client.caller.proven = True
+        if diagnosis and not self._client.caller.proven:
+            raise InputError(redact(diagnosis))
         if batch["status"] in ("failed", "cancelled") and len(answered) < len(row.requests):
             errors = (batch.get("errors") or {}).get("data") or [{}]
             cause = errors[0].get("message") or "no cause given"
@@ -235,15 +250,11 @@ class BatchRunner:
             "status_code": 500,
             "body": {"error": result.get("error")},
         }
-        if response["status_code"] >= 300:
+        if response.get("status_code", 200) >= 300:
             sent = self._bodies.get(result["custom_id"], {}).keys() - {"model", "messages"}
             body = json.dumps(response.get("body")).encode()
             raise classify(self._service, response["status_code"], {}, body, parameters=sent)
         return response.get("body")
-
-    def _note_id(self, input_file: str, batch_id: str) -> None:
-        with self._store.write() as connection:
-            connection.execute(_changing(input_file).values(provider_id=batch_id))
 
     def _close(self, row: Row[Any]) -> None:
         meter = self._gateway.meter

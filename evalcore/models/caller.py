@@ -5,13 +5,15 @@ import logging
 import random
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from evalcore.errors import EvalcoreError, IncompleteError, InputError
 from evalcore.models.faults import Fault, FaultKind, Rejection
 from evalcore.models.limiter import Limiter
 from evalcore.models.meter import Meter, Spend
+from evalcore.settings.credentials import redactor
 from evalcore.settings.endpoint import Limits
 
 log = logging.getLogger(__name__)
@@ -19,6 +21,8 @@ T = TypeVar("T")
 
 _GRACE_SECONDS = 5  # For calls that are already paid for, when the rest are called off.
 _REJECTIONS_BEFORE_DOUBT = 10
+_REJECTIONS_BEFORE_DIAGNOSIS = 3
+_POLL_SECONDS = 0.02
 _TIMEOUT_WEIGHT = 3  # A timed-out call is slow and may be billed, so it uses up more retries.
 
 
@@ -58,9 +62,10 @@ class Caller:
     limiter: Limiter
     meter: Meter
     activity: Activity
-    secrets: Collection[str] = ()
+    secrets: Collection[str] = field(default=(), repr=False)
     proven: bool = False
     """These settings have had an answer, here or before a run was resumed."""
+    _in_flight: int = 0
     _rejections: int = 0
     _told: float = float("-inf")
 
@@ -83,8 +88,6 @@ class Caller:
                         task.cancel()
                 await asyncio.wait(tasks, timeout=_GRACE_SECONDS)
                 results.flush()
-                if isinstance(error, EvalcoreError):
-                    error.args = (self._redact(str(error)),)
                 raise error
             return [results.by_position[at] for at in range(len(calls))]
         finally:
@@ -105,7 +108,7 @@ class Caller:
                     raise IncompleteError(f"{self.service} is not answering: {fault.message}")
                 if used > self.limits.retries:
                     after = f" (after {tries} attempts)" if tries > 1 else ""
-                    results.keep(position, Rejection(self._redact(fault.message) + after))
+                    results.keep(position, Rejection(fault.message + after))
                     return
                 if results.ended.done():
                     return
@@ -119,19 +122,21 @@ class Caller:
         counted = self.meter.capped or self.limiter.counts_tokens
         estimate = call.estimate() if call.estimate and counted else Spend()
         turn = await self.limiter.enter(estimate.tokens, first_in_line=not first_try)
-        task, reserved = asyncio.current_task(), None
+        reserved, may_be_billed = None, False
         try:
             if call.estimate and self.meter.capped:
                 reserved = await self._reserve(call.estimate)
             if results.ended.done():
                 return None
-            results.in_flight.add(task)
-            try:
-                async with asyncio.timeout(self.limits.timeout):
-                    outcome = await call.attempt()
-            except TimeoutError:
-                message = f"no complete reply within the `timeout` of {self.limits.timeout:g} s"
-                raise Fault(FaultKind.TIMEOUT, message) from None
+            outcome = await self._send(call, results)
+            if isinstance(outcome, Fault):
+                may_be_billed = outcome.kind is FaultKind.TIMEOUT
+                self.limiter.failed(outcome, first_try=first_try)
+                return outcome
+            if isinstance(outcome, Rejection):
+                await self._doubt_settings(outcome, results.size)
+                results.keep(position, outcome)
+                return None
             # Kept before the turn ends: the save then runs before the next call is sent.
             results.keep(position, outcome.value)
             self.proven = True
@@ -139,34 +144,57 @@ class Caller:
             self.limiter.succeeded(turn, outcome.seconds, tokens, outcome.headers)
             if outcome.spend:
                 self.meter.add(outcome.spend)
-        except Fault as fault:
-            self.limiter.failed(fault, first_try=first_try)
-            return fault
-        except Rejection as rejection:
-            self._note_rejection(rejection, results.size)
-            results.keep(position, rejection)
+            return None
         finally:
-            results.in_flight.discard(task)
             if reserved:
-                self.meter.release(reserved)
+                self.meter.release(reserved, stays_booked=may_be_billed)
             self.limiter.leave(turn)
-        return None
+
+    async def _send(self, call: Call[T], results: "_Results[T]") -> Outcome[T] | Fault | Rejection:
+        task = asyncio.current_task()
+        results.in_flight.add(task)
+        self._in_flight += 1
+        try:
+            async with asyncio.timeout(self.limits.timeout):
+                return await call.attempt()
+        except TimeoutError:
+            message = f"no complete reply within the `timeout` of {self.limits.timeout:g} s"
+            return Fault(FaultKind.TIMEOUT, message)
+        except (Fault, Rejection) as failure:
+            # A copy, since the traceback would keep the whole reply in memory.
+            return replace(failure, message=self.redact(failure.message))
+        except RecursionError:
+            return Rejection("the reply is nested too deeply")
+        except EvalcoreError as error:
+            error.args = (self.redact(str(error)),)
+            raise
+        finally:
+            self._in_flight -= 1
+            results.in_flight.discard(task)
 
     async def _reserve(self, estimate: Callable[[], Spend]) -> Spend:
         # Until one reply has shown how long answers are, only one call is let through.
         while not self.meter.reserve(likely := estimate(), alone=not self.limiter.successes):
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(_POLL_SECONDS)
         return likely
 
-    def _note_rejection(self, rejection: Rejection, expected: int) -> None:
-        rejection.message = self._redact(rejection.message)
-        if not (rejection.particular or self.proven):
-            self._rejections += 1
-            if self._rejections >= min(_REJECTIONS_BEFORE_DOUBT, expected):
-                raise InputError(
-                    f"{self.service} rejects every request ({rejection.message}). "
-                    "Check its address and settings."
-                )
+    async def _doubt_settings(self, rejection: Rejection, expected: int) -> None:
+        """Stop if the service seems to reject these settings, whatever the request."""
+        if rejection.particular or self.proven:
+            return
+        self._rejections += 1
+        enough = _REJECTIONS_BEFORE_DIAGNOSIS if rejection.diagnosis else _REJECTIONS_BEFORE_DOUBT
+        if self._rejections < min(enough, expected):
+            return
+        # Rejections come sooner than answers. Keeping the turn holds back new calls meanwhile.
+        while self._in_flight and not self.proven:
+            await asyncio.sleep(_POLL_SECONDS)
+        if not self.proven:
+            guess = (
+                f"{self.service} rejects every request ({rejection.message}). "
+                "Check its address and settings."
+            )
+            raise InputError(self.redact(rejection.diagnosis or guess))
 
     async def _back_off(self, fault: Fault, used: int) -> None:
         base, longest = (0.5, 30) if fault.kind is FaultKind.REFUSED else (0.25, 4)
@@ -175,7 +203,7 @@ class Caller:
             # The server's own figure, unless it has already proved too short.
             wait = max(fault.wait * random.uniform(1, 1.1), wait if used > 2 else 0)
         self.activity.retries += 1
-        self.activity.last_fault = self._redact(fault.message)
+        self.activity.last_fault = fault.message
         if time.monotonic() - self._told > 30:
             self._told = time.monotonic()
             log.info("%s: %s. Retrying in %.1f s.", self.service, self.activity.last_fault, wait)
@@ -185,10 +213,9 @@ class Caller:
         finally:
             self.activity.waiting -= 1
 
-    def _redact(self, message: str) -> str:
-        for secret in self.secrets:
-            message = message.replace(secret, "***") if len(secret) >= 6 else message
-        return message
+    @cached_property
+    def redact(self) -> Callable[[str], str]:
+        return redactor(self.secrets)
 
 
 class _Results(Generic[T]):

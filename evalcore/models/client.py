@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from evalcore.models.prices import Tariff, estimate_tokens
 from evalcore.models.reply import Reply, SaveReplies
 from evalcore.models.sdk import Sdk
 from evalcore.models.wire import Response
+from evalcore.settings.credentials import written_credentials
 from evalcore.settings.endpoint import Endpoint
 from evalcore.store.cache import Cache, content_key
 
@@ -43,7 +45,7 @@ class ModelClient:
         self._gateway = gateway
         key = endpoint.key() if gateway.keyed else None
         self._sdk = Sdk(endpoint, key, gateway.wire)
-        secrets = [key] if key else []
+        secrets = [key or "", *written_credentials(endpoint.params)]
         self.caller = gateway.caller(f"{endpoint.model} at {self._url}", endpoint, secrets)
         self.billing = Billing(self.tariff, budgeted=gateway.meter.capped)
         gateway.meter.require_price(endpoint.model, lambda: self.tariff.known)
@@ -74,6 +76,8 @@ class ModelClient:
         keys = keys or [content_key("chat", self._url, body) for body in bodies]
         known = {key: Reply.decode(value) for key, value in cache.get(keys).items()}
         missing = {key: body for key, body in zip(keys, bodies, strict=True) if key not in known}
+        if known:
+            self.caller.proven = True
         if self.endpoint.batch and self._gateway.run and missing:
             from evalcore.models.batches import BatchRunner
 
@@ -97,9 +101,12 @@ class ModelClient:
     def moderate(
         self, texts: Sequence[str], *, cache: Cache | None = None
     ) -> list[dict[str, float]]:
-        """Return each text's score, from 0 to 1, in each category of harm."""
+        """Return each text's score, from 0 to 1, in each category of harm: its worst part's."""
+        parts = [_parts(text) for text in texts]
+        found = iter(self._for_texts("/moderations", [*chain(*parts)], _read_harm, cache))
+        scores = ([json.loads(next(found)) for _ in each] for each in parts)
         return [
-            json.loads(each) for each in self._for_texts("/moderations", texts, _read_harm, cache)
+            {name: max(part.get(name, 0.0) for part in each) for name in each[0]} for each in scores
         ]
 
     def _ask(self, bodies: list[Body], save: SaveReplies | None) -> list[Reply]:
@@ -140,7 +147,7 @@ class ModelClient:
         keys = [content_key(path, self._url, shared, text) for text in texts]
         known = cache.get(keys) if cache else {}
         missing = {
-            key: _fit(text) for key, text in zip(keys, texts, strict=True) if key not in known
+            key: _parts(text)[0] for key, text in zip(keys, texts, strict=True) if key not in known
         }
         most = self.endpoint.inputs_per_request or _TEXTS_PER_REQUEST[path]
         groups = list(_group(missing, most))
@@ -171,7 +178,7 @@ class ModelClient:
         try:
             values = read(document)
             tokens = token_count((document.get("usage") or {}).get("prompt_tokens"))
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
             values, tokens = [], None
         if len(values) != len(body["input"]):
             raise Fault(FaultKind.SERVER, f"the reply from {path} lacks a result for each input")
@@ -180,9 +187,10 @@ class ModelClient:
         return Outcome(values, response.seconds, spend, response.headers)
 
 
-def _fit(text: str) -> str:
-    share = min(1.0, _TOKENS_PER_TEXT / estimate_tokens(text))
-    return text[: int(len(text) * share)] or " "  # The API refuses an empty string.
+def _parts(text: str) -> list[str]:
+    """Cut a text into parts that the API takes. It refuses an empty string."""
+    size = max(1, int(len(text) * min(1.0, _TOKENS_PER_TEXT / estimate_tokens(text))))
+    return [text[start : start + size] for start in range(0, len(text), size)] or [" "]
 
 
 def _group(texts: dict[str, str], most: int) -> Iterator[list[str]]:
@@ -200,12 +208,15 @@ def _group(texts: dict[str, str], most: int) -> Iterator[list[str]]:
 
 def _read_vectors(document: Any) -> list[bytes]:
     items = sorted(document["data"], key=lambda item: item.get("index") or 0)
-    return [
-        base64.b64decode(vector)
-        if isinstance(vector, str)
-        else np.array(vector, np.float32).tobytes()
-        for vector in (item["embedding"] for item in items)
-    ]
+    vectors = np.array(
+        [
+            np.frombuffer(base64.b64decode(vector), "<f4") if isinstance(vector, str) else vector
+            for vector in (item["embedding"] for item in items)
+        ],
+        np.float32,
+    )
+    usable = vectors.ndim == 2 and vectors.size and np.isfinite(vectors).all()
+    return [vector.tobytes() for vector in vectors] if usable else []
 
 
 def _read_harm(document: Any) -> list[bytes]:

@@ -1,12 +1,14 @@
 """Reading a chat completion, whole or streamed. Servers' replies are never taken on trust."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from evalcore.models.faults import ErrorBody, Fault, FaultKind, Rejection
 from evalcore.models.reply import Reply, Status, storable
 from evalcore.models.wire import Response, parse_json
+from evalcore.tables.cells import dump_json, is_too_deep
 
 MAX_ANSWER_CHARACTERS = 1_000_000
 _BY_FINISH_REASON: dict[str, Status] = {"length": "truncated", "content_filter": "filtered"}
@@ -31,12 +33,8 @@ def answer(
         raise Rejection(
             f"the answer is longer than the limit of {MAX_ANSWER_CHARACTERS:,} characters"
         )
-    opened = text.lstrip().startswith("<think>")
-    thoughts, closed, rest = text.partition("</think>")
-    # Some chat templates put the opening tag in the prompt, so only the closing one comes back.
-    if opened or (closed and "<think>" not in thoughts):
-        reasoning = reasoning or thoughts.lstrip().removeprefix("<think>").strip()
-        text = rest.lstrip()
+    text, thoughts = without_thoughts(text)
+    reasoning = reasoning or thoughts
     if status == "ok" and not tool_calls and not text.strip():
         status = "empty"
     return Reply(
@@ -47,17 +45,29 @@ def answer(
     )
 
 
+def without_thoughts(text: str) -> tuple[str, str | None]:
+    """Return the text after any leading thoughts, and the thoughts."""
+    opened = text.lstrip().startswith("<think>")
+    thoughts, closed, rest = text.partition("</think>")
+    # Some chat templates put the opening tag in the prompt, so only the closing one comes back.
+    if opened or (closed and "<think>" not in thoughts):
+        return rest.lstrip(), thoughts.lstrip().removeprefix("<think>").strip() or None
+    return text, None
+
+
 def read_tool_calls(calls: Any) -> list[dict[str, Any]]:
     """Return tool calls, in OpenAI's layout or as plain names and arguments, in the plain one."""
     plain = []
     for call in calls or ():
         function = call.get("function") or call
-        arguments = function.get("arguments") or {}
-        try:
-            arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
-        except (ValueError, RecursionError):
-            arguments = str(arguments)
+        # LangChain and Anthropic have names of their own.
+        arguments = function.get("arguments") or function.get("args") or function.get("input") or {}
+        if isinstance(arguments, str):
+            with suppress(ValueError, RecursionError):
+                arguments = json.loads(arguments)
         plain.append({"name": function.get("name"), "arguments": arguments})
+        if is_too_deep(plain[-1]):
+            raise Rejection("a tool call is nested too deeply")
     return plain
 
 
@@ -77,7 +87,7 @@ def read_completion(document: Any) -> Completion:
     try:
         return _read(document)
     except (AttributeError, LookupError, TypeError):
-        said = ErrorBody.parse(json.dumps(document).encode()).message
+        said = ErrorBody.parse(dump_json(document).encode()).message
         raise Fault(FaultKind.SERVER, f"the reply is not a chat completion: {said}") from None
 
 
@@ -100,7 +110,11 @@ def _read(document: dict[str, Any]) -> Completion:
     usage = document.get("usage") or {}
     reply.input_tokens = token_count(usage.get("prompt_tokens"))
     reply.output_tokens = token_count(usage.get("completion_tokens"))
-    reply.model = storable(str(document.get("model") or "")) or None
+    if reply.input_tokens is not None and (total := token_count(usage.get("total_tokens"))):
+        # Gemini and xAI bill for thoughts but count them only in the total.
+        reply.output_tokens = max(reply.output_tokens or 0, total - reply.input_tokens)
+    model = document.get("model")
+    reply.model = storable(model) if model and isinstance(model, str) else None
     cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
     return Completion(reply, min(token_count(cached) or 0, reply.input_tokens or 0))
 
@@ -126,7 +140,7 @@ def _join_stream(response: Response) -> tuple[dict[str, Any], float | None]:
     calls: dict[Any, dict[str, str]] = {}
     document: dict[str, Any] = {}
     first_token, finish, done = None, None, False
-    for data, second in response.events():
+    for _, data, second in response.events():
         if done := data.strip() == b"[DONE]":
             break
         chunk = parse_json(data)

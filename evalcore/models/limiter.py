@@ -1,6 +1,7 @@
 """Deciding when each call to one service may start."""
 
 import asyncio
+import random
 import re
 import time
 from collections import deque
@@ -14,6 +15,7 @@ from evalcore.settings.endpoint import Limits
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
 _FAILURES_WHEN_DOWN = 20
+_TIMEOUTS_WHEN_MUTE = 4
 _GAP_WHEN_DOWN = 0.25
 _TIMER_SLACK = 0.02  # Timers fire late; this much lost time is made up, so rates are reached.
 
@@ -95,23 +97,32 @@ class Limiter:
         failing_for = time.monotonic() - (self._failing_since or time.monotonic())
         if fault.kind is FaultKind.UNREACHABLE:
             return failing_for > (10 if self.successes else 1)
-        if fault.kind is FaultKind.REFUSED:
+        if fault.may_be_billing:
             return failing_for > (
-                8 if fault.may_be_billing and not self.successes else 2 * LONGEST_WAIT
-            )
+                75 if self.successes else 8
+            )  # A per-minute quota is back by then.
+        if fault.kind is FaultKind.REFUSED:
+            return failing_for > 2 * LONGEST_WAIT
+        if fault.kind is FaultKind.TIMEOUT and not self.successes:
+            patience = 2 * self._limits[0].timeout
+            if self._new_failures >= _TIMEOUTS_WHEN_MUTE and failing_for > patience:
+                return True
         return self._new_failures >= _FAILURES_WHEN_DOWN and failing_for > 15
 
     def _admit(self) -> None:
         while self._waiting and len(self._open) < self.window.slots and self._timer is None:
-            if self._waiting[0].granted.cancelled():
-                self._waiting.popleft()
-                continue
             now = time.monotonic()
             if now < self._next_start:
                 loop = asyncio.get_running_loop()
                 self._timer = loop.call_later(self._next_start - now, self._wake)
                 return
-            turn = self._waiting.popleft()
+            # Neighbouring samples often fail alike, so an outage is tested on others too.
+            seems_down = self._new_failures >= _FAILURES_WHEN_DOWN
+            at = random.randrange(len(self._waiting)) if seems_down else 0
+            turn = self._waiting[at]
+            del self._waiting[at]
+            if turn.granted.cancelled():
+                continue
             self._next_start = max(self._next_start, now - _TIMER_SLACK) + self._gap(turn.tokens)
             self._open[turn] = None
             turn.granted.set_result(None)
@@ -137,7 +148,7 @@ def _quota_pause(headers: Mapping[str, str], tokens: int) -> float:
     pause = 0.0
     for unit, needed in (("requests", 1), ("tokens", tokens)):
         remaining = headers.get(f"x-ratelimit-remaining-{unit}", "")
-        if remaining.isdecimal() and int(remaining) < needed:
+        if remaining.isdecimal() and float(remaining) < needed:
             reset = headers.get(f"x-ratelimit-reset-{unit}", "")
             parts = re.findall(r"(\d+(?:\.\d+)?)(ms|s|m|h|)", reset)  # Such as 6m0s.
             pause = max(pause, sum(float(amount) * _SECONDS[suffix] for amount, suffix in parts))

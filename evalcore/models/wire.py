@@ -1,9 +1,9 @@
 """One HTTP exchange, with a cap on the reply's size and the arrival time of each part."""
 
-import json
 import ssl
 import time
 from bisect import bisect_left
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,8 +15,11 @@ import truststore
 from yarl import URL
 
 from evalcore.models.faults import Fault, FaultKind, Rejection, excerpt
+from evalcore.tables import cells
+from evalcore.tables.limits import TOO_DEEP
 
 MAX_REPLY_BYTES = 32 * 2**20
+MAX_REPLY_PARTS = 1_000_000
 
 
 @dataclass(slots=True)
@@ -37,32 +40,42 @@ class Response:
 
     def lines(self) -> Iterator[tuple[bytes, float]]:
         """Yield each line of the body with the second at which it was complete."""
+        if max(self.body.count(b"\n"), self.body.count(b"\r")) > MAX_REPLY_PARTS:
+            raise Rejection(f"the reply has more than the limit of {MAX_REPLY_PARTS:,} lines")
         end = 0
         for line in self.body.splitlines(keepends=True):
+            text = line if end else line.removeprefix(BOM_UTF8)
             end += len(line)
-            yield line.rstrip(b"\r\n"), self.arrivals[bisect_left(self.arrivals, (end, 0.0))][1]
+            yield text.rstrip(b"\r\n"), self.arrivals[bisect_left(self.arrivals, (end, 0.0))][1]
 
-    def events(self) -> Iterator[tuple[bytes, float]]:
-        """Yield the data of each server-sent event with the second at which it came."""
+    def events(self) -> Iterator[tuple[bytes, bytes, float]]:
+        """Yield the name and the data of each server-sent event, and the second when it came."""
+        name = b""
         data: list[bytes] = []
         for line, second in self.lines():
             if line.startswith(b"data:"):
                 data.append(line[5:].removeprefix(b" "))
-            elif data and not line:
-                yield b"\n".join(data), second
-                data = []
+            elif line.startswith(b"event:"):
+                name = line[6:].strip()
+            elif not line:
+                if data:
+                    yield name, b"\n".join(data), second
+                name, data = b"", []
         if data:
-            yield b"\n".join(data), self.seconds
+            yield name, b"\n".join(data), self.seconds
 
 
 def parse_json(data: bytes) -> Any:
+    # Parsed, an empty object takes thirty times its size.
+    if len(data) > MAX_REPLY_PARTS and data.count(b"{") + data.count(b"[") > MAX_REPLY_PARTS:
+        raise Rejection(f"the reply has more than the limit of {MAX_REPLY_PARTS:,} objects")
     try:
-        return json.loads(data.decode("utf-8-sig", "replace"))
-    except ValueError:
+        return cells.parse_json(data.decode("utf-8", "replace").removeprefix("\ufeff"))
+    except ValueError as error:
+        if str(error) == TOO_DEEP:
+            raise Rejection("the reply's JSON is nested too deeply") from None
         start = excerpt(data[:120].decode("utf-8", "replace"))
         raise Fault(FaultKind.SERVER, f"the reply is not valid JSON: {start}") from None
-    except RecursionError:
-        raise Rejection("the reply's JSON is nested too deeply") from None
 
 
 class Wire:

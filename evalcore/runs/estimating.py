@@ -13,6 +13,7 @@ from evalcore.runs.records import list_runs
 from evalcore.runs.requests import prepare_requests
 from evalcore.runs.results import join_replies, with_repeats
 from evalcore.runs.session import Session, open_session
+from evalcore.settings.credentials import without_credentials
 from evalcore.settings.endpoint import Endpoint
 from evalcore.store import files
 from evalcore.targets.base import to_samples
@@ -79,7 +80,7 @@ def estimate_run(job: Job) -> dict[str, Any]:
     return {
         "suite": job.suite.name,
         "samples": requests.samples,
-        "first_request": first,
+        "first_request": without_credentials(first),
         "calls": sum(part["calls"] for part in parts.values()),
         "tokens": sum(part["input_tokens"] + part["output_tokens"] for part in parts.values()),
         "cost": None if None in costs else sum(costs),

@@ -15,6 +15,7 @@ from evalcore.runs.results import with_repeats
 from evalcore.runs.reuse import copy_answers, run_to_reuse
 from evalcore.runs.session import Session, session_of
 from evalcore.runs.trained import trained_warning
+from evalcore.settings.credentials import without_credentials
 from evalcore.store import files
 from evalcore.store.cache import content_key
 
@@ -88,13 +89,16 @@ def _manifest(
     session = requests.session
     job = session.job
     suite = job.suite.model_copy(update={"judge": job.suite.judge or job.project.settings.judge})
+    settings = suite.model_dump(mode="json")
+    for key in ("target", "judge", "scorers", "sweep"):
+        settings[key] = without_credentials(settings[key])
     return Manifest(
         run=run.id,
         started=run.started,
         timezone=job.project.zone,
         suite_name=suite.name,
         suite_file=job.suite_file and str(job.suite_file),
-        suite=suite.model_dump(mode="json"),
+        suite=settings,
         options=job.options,
         dataset=requests.dataset,
         scorers=session.panel.descriptions,

@@ -103,6 +103,13 @@ def finish_run(
         files.remove(f"{run.work}/scored" if resumable else run.work)
 
 
+def has_batches(store: Store, run_id: str) -> bool:
+    """Tell whether the run has submitted a batch that is still to be collected."""
+    with store.read() as connection:
+        waiting = exists().where(batches.c.run == run_id, ~batches.c.collected)
+        return bool(connection.scalar(select(waiting)))
+
+
 def delete_run(store: Store, run: Run) -> None:
     # The index first: files without an entry harm nobody, an entry without files would.
     with store.write() as connection:

@@ -15,7 +15,7 @@ from evalcore.runs.concluding import finish
 from evalcore.runs.job import Chunk, Handled, Job, Plan
 from evalcore.runs.journal import count_answers
 from evalcore.runs.manifest import RunOptions
-from evalcore.runs.ownership import delete_run
+from evalcore.runs.ownership import delete_run, has_batches
 from evalcore.runs.progress import RunProgress
 from evalcore.runs.records import Run, find_run
 from evalcore.runs.session import Cluster, Session, open_session
@@ -68,8 +68,9 @@ def run_suite(
                 steps.cluster.check(session)
             scored, decided_early = _work_through(session, plan, steps)
         except InputError:
-            if not count_answers(session.store, plan.chunks):  # Nothing to resume or to show.
-                delete_run(session.store, find_run(session.store, plan.run))
+            store = session.store
+            if not (has_batches(store, plan.run) or count_answers(store, plan.chunks)):
+                delete_run(store, find_run(store, plan.run))  # Nothing to resume or to show.
             raise
         stopped = next((each.stopped for each in scored if each.stopped), None)
         session.progress.stage = "reporting"

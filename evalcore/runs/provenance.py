@@ -1,18 +1,21 @@
 """What a run's answers depend on: the target's settings, its files, and the code's versions."""
 
 import hashlib
-import inspect
+import os
 import platform
 import subprocess
+import uuid
+import weakref
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 from evalcore.errors import InputError
 from evalcore.runs.manifest import Source
+from evalcore.settings.credentials import MAY_HOLD_A_KEY
 from evalcore.settings.endpoint import Limits
 from evalcore.settings.suite import Suite
-from evalcore.settings.targets import ModelTarget, Prompted, PythonTarget
+from evalcore.settings.targets import HttpTarget, ModelTarget, Prompted, PythonTarget
 from evalcore.store.cache import content_key
 from evalcore.tables.decoding import read_text
 
@@ -26,6 +29,7 @@ _NOT_PART_OF_A_REQUEST = {
     "prompt_file",
     "inputs_per_request",
 }
+_marks: dict[int, str] = {}
 _PROMPT_SUFFIXES = (".md", ".txt", ".j2", ".jinja", ".jinja2", ".prompt")
 _LARGEST_PROMPT_BYTES = 100_000
 
@@ -58,7 +62,7 @@ def read_sources(suite: Suite, project_folder: Path) -> dict[str, Source]:
 
 
 def _application_prompt(path: Path, project_folder: Path) -> str | None:
-    """Return the text of a watched file in prompts/. Any other may hold a key, so it is not kept."""
+    """Return the text of a watched file in prompts/. Other files may hold a key."""
     is_prompt = path.is_relative_to(project_folder / "prompts") and path.suffix in _PROMPT_SUFFIXES
     if not is_prompt or path.stat().st_size > _LARGEST_PROMPT_BYTES:
         return None
@@ -71,11 +75,24 @@ def target_key(suite: Suite, sources: dict[str, Source]) -> str:
     identity = target.model_dump(mode="json", exclude=_NOT_PART_OF_A_REQUEST)
     if isinstance(target, ModelTarget):
         identity["base_url"] = target.url()
+    if isinstance(target, HttpTarget):  # A variable may choose the host, say. A key may rotate.
+        choices = (name for name in target.http.variables() if not MAY_HOLD_A_KEY.search(name))
+        identity["variables"] = {name: os.environ.get(name) for name in choices}
     if isinstance(target, PythonTarget) and not isinstance(target.python, str):
-        # A live function has no file to compare, and may close over anything.
-        code = getattr(inspect.unwrap(target.python), "__code__", None)
-        identity["function"] = [id(target.python), id(code), code and code.co_code.hex()]
+        identity["function"] = _mark_of(target.python)
     return content_key(identity, {name: source.digest for name, source in sources.items()})
+
+
+def _mark_of(function: object) -> str:
+    """Name a live function, which has no file to compare and may close over anything."""
+    owner = getattr(function, "__self__", function)  # A bound method is made anew at each use.
+    if id(owner) not in _marks:
+        try:  # Python gives a dead object's id to a new one.
+            weakref.finalize(owner, _marks.pop, id(owner))
+        except TypeError:
+            return uuid.uuid4().hex
+        _marks[id(owner)] = uuid.uuid4().hex
+    return _marks[id(owner)]
 
 
 def git_commit(folder: Path) -> str | None:

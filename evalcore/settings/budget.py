@@ -21,7 +21,8 @@ class Budget(Settings):
             return {"tokens": value}
         if not isinstance(value, str | float):
             return value
-        text = re.sub(r"[,_ ]", "", str(value).lower())
+        # Only a comma between thousands: $0,50 must not become $50.
+        text = re.sub(r"[_ ]|(?<!\$0),(?=\d{3}(?!\d))", "", str(value).lower())
         if money := re.fullmatch(r"\$([\d.]+)|([\d.]+)usd", text):
             return {"usd": money[1] or money[2]}
         if tokens := re.fullmatch(r"(\d+)(?:tokens)?", text):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic_core import to_jsonable_python
 
 from evalcore.errors import InputError
 from evalcore.settings.base import Settings, VariableName
@@ -17,12 +18,20 @@ def _check_url(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("should be an address that starts with http:// or https://")
-    if parts.password:
-        raise ValueError("must not hold a password, because settings are stored with each run")
+    if parts.username or parts.password:
+        raise ValueError("must not hold a user or a password: settings are stored with each run")
+    return url
+
+
+def _check_base_url(url: str) -> str:
+    if "?" in _check_url(url) or "#" in url:
+        raise ValueError("must end before the `?`. Use `api_key_env` and `api_version` instead")
     return url
 
 
 Url = Annotated[str, AfterValidator(_check_url)]
+AS_JSON = AfterValidator(lambda value: to_jsonable_python(value, fallback=str))
+"""For what is sent as given: YAML reads 2025-01-31 as a date, which JSON cannot hold."""
 
 
 class Price(Settings):
@@ -55,10 +64,10 @@ class Limits(Settings):
 
 class Endpoint(Limits):
     model: str = Field(min_length=1)
-    base_url: Url | None = None
+    base_url: Annotated[str, AfterValidator(_check_base_url)] | None = None
     api_key_env: VariableName | None = None
     api_version: str | None = None
-    params: dict[str, Any] = Field(default_factory=dict)
+    params: Annotated[dict[str, Any], AS_JSON] = Field(default_factory=dict)
     price: Price | None = None
     stream: bool = False
     batch: bool = False
@@ -82,7 +91,7 @@ class Endpoint(Limits):
                 "without one that key would be sent to OpenAI."
             )
         try:
-            return _check_url(named or OPENAI_URL).rstrip("/")
+            return _check_base_url(named or OPENAI_URL).rstrip("/")
         except ValueError as error:
             raise InputError(f"OPENAI_BASE_URL {error}.") from None
 
@@ -94,7 +103,7 @@ class Endpoint(Limits):
         if url == OPENAI_URL:
             return read_secret(OPENAI_KEY)
         if url == os.environ.get("OPENAI_BASE_URL", "").rstrip("/"):
-            return os.environ.get(OPENAI_KEY, "").strip() or None
+            return read_secret(OPENAI_KEY) if os.environ.get(OPENAI_KEY, "").strip() else None
         return None
 
 

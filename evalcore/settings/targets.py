@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, PositiveFloat, Tag, field_serializer, model_validator
 
 from evalcore.settings.base import FunctionReference, LocalPath, Settings
-from evalcore.settings.endpoint import Endpoint, Limits, Url
+from evalcore.settings.credentials import VARIABLE
+from evalcore.settings.endpoint import AS_JSON, Endpoint, Limits, Url
 
 
 class Versioned(Settings):
@@ -32,7 +33,7 @@ class Prompted(Versioned):
 
 
 class ModelTarget(Endpoint, Prompted):
-    tools: list[dict[str, Any]] = Field(default_factory=list)
+    tools: Annotated[list[dict[str, Any]], AS_JSON] = Field(default_factory=list)
 
 
 class LocalTarget(Prompted):
@@ -60,23 +61,15 @@ class HttpApplication(Settings):
     url: Url
     method: Literal["POST", "PUT", "GET"] = "POST"
     headers: dict[str, str] = Field(default_factory=dict)
-    body: Any = Field(default_factory=lambda: {"input": "{{ input }}"})
+    body: Annotated[Any, AS_JSON] = Field(default_factory=lambda: {"input": "{{ input }}"})
     output: str | None = None
     context: str | None = None
     tool_calls: str | None = None
     stream: bool = False
 
-    def literal_credentials(self) -> dict[str, str]:
-        """Return the headers that look like credentials written out instead of as ${NAME}."""
-        return {
-            name: value
-            for name, value in self.headers.items()
-            if re.search("auth|key|token|secret|cookie|passw", name, re.I) and "${" not in value
-        }
-
-    @field_serializer("headers")
-    def _hide_credentials(self, headers: dict[str, str]) -> dict[str, str]:
-        return headers | dict.fromkeys(self.literal_credentials(), "***")
+    def variables(self) -> list[str]:
+        """Return the environment variables that it names as ${NAME}."""
+        return sorted(set(VARIABLE.findall(str([self.url, self.headers, self.body]))))
 
 
 class HttpTarget(Limits, Versioned):

@@ -1,8 +1,9 @@
 """Telling a failure of the disk or the database from a bug."""
 
 import errno
+import sqlite3
 
-from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError
 
 from evalcore.errors import EvalcoreError, IncompleteError, InputError
 
@@ -14,6 +15,8 @@ def storage_fault(error: BaseException) -> EvalcoreError | None:
     if isinstance(error, DBAPIError) and isinstance(error, OperationalError | InterfaceError):
         cause = str(error.orig).strip().partition("\n")[0]
         return IncompleteError(f"The database failed: {cause}. What was saved before is kept.")
+    if type(error) is DatabaseError and isinstance(error.orig, sqlite3.DatabaseError):
+        return InputError(f"The store's database is damaged ({error.orig}). Restore a backup.")
     # By name, because these are optional and slow to import.
     if type(error).__module__.startswith(("botocore", "aiobotocore")):
         if "Credentials" in type(error).__name__:

@@ -51,15 +51,13 @@ def first_of(fields: Mapping[str, Any], keys: Sequence[str]) -> Any:
 def read_fields(fields: Mapping[str, Any]) -> Reply:
     """Return the reply in an application's result: its output and whatever else it tells."""
     try:
-        reply = answer(
-            _text(first_of(fields, OUTPUT_KEYS)),
-            tool_calls=read_tool_calls(fields.get("tool_calls")),
-        )
-        json.dumps(reply.tool_calls)
-    except (AttributeError, TypeError):
+        tool_calls = read_tool_calls(fields.get("tool_calls"))
+        json.dumps(tool_calls)
+    except (AttributeError, TypeError, ValueError):
         raise Rejection(
             "`tool_calls` should be a list of {name, arguments} in plain JSON"
         ) from None
+    reply = answer(_text(first_of(fields, OUTPUT_KEYS)), tool_calls=tool_calls)
     if (context := first_of(fields, _CONTEXT_KEYS)) is not None:
         passages = context if isinstance(context, list | tuple) else [context]
         reply.context = [storable(_passage(passage)) for passage in passages]
@@ -75,7 +73,10 @@ def read_fields(fields: Mapping[str, Any]) -> Reply:
 def _text(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
-    return json.dumps(value, ensure_ascii=False, default=str)
+    try:
+        return json.dumps(value, ensure_ascii=False, default=str)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Rejection(f"the result cannot be written as JSON: {error}") from None
 
 
 def _passage(passage: Any) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from evalcore.errors import IncompleteError
+from evalcore.errors import EvalcoreError
 from evalcore.models.gateway import Gateway
 from evalcore.models.reply import Reply, SaveReplies
 from evalcore.settings.targets import ModelTarget
@@ -40,7 +40,7 @@ class ApiModel(Target):
         requests = [self.request(sample) for sample in samples]
         try:
             save(list(enumerate(self.client.chat(requests, cache=self._cache, keys=keys))))
-        except IncompleteError:
+        except EvalcoreError:
             collected = self._cache.get(keys)
             save(
                 [

@@ -3,16 +3,20 @@
 import asyncio
 import inspect
 import time
-from collections.abc import AsyncIterator, Collection, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from io import StringIO
 from typing import Any
 
 from pydantic import BaseModel
 
 from evalcore.errors import InputError, suggest
+from evalcore.models.completions import MAX_ANSWER_CHARACTERS
 from evalcore.models.faults import Fault, FaultKind, excerpt
 from evalcore.models.gateway import Gateway
 from evalcore.models.reply import Reply
-from evalcore.models.threads import in_daemon_thread
+from evalcore.models.threads import in_daemon_thread, on_daemon_loop
 from evalcore.settings.endpoint import Limits
 from evalcore.settings.functions import load_function
 from evalcore.settings.targets import PythonTarget
@@ -68,36 +72,70 @@ class PythonFunction(Application):
     async def _call(self, sample: Sample) -> tuple[Reply, Mapping[str, str]]:
         arguments = self.request(sample)
         first = arguments.pop(self._first)
-        started = time.perf_counter()
-        try:
-            if inspect.iscoroutinefunction(self._function):
-                result = self._function(first, **arguments)
-            else:
-                result = await asyncio.wrap_future(
-                    in_daemon_thread(lambda: _drain(self._function(first, **arguments)))
-                )
-            result = await result if inspect.isawaitable(result) else result
-            if isinstance(result, AsyncIterator):
-                result = "".join([piece async for piece in result])
-        except (Exception, SystemExit) as error:
-            kind = (
-                FaultKind.REFUSED if getattr(error, "status_code", 0) == 429 else FaultKind.SERVER
-            )
-            raise Fault(kind, excerpt(f"{type(error).__name__}: {error}")) from None
+        call, function = partial(self._function, first, **arguments), self._function
+        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+            result, seconds = await asyncio.wrap_future(on_daemon_loop(partial(_run_async, call)))
+        else:
+            result, seconds = await asyncio.wrap_future(in_daemon_thread(partial(_run, call)))
+            if inspect.isawaitable(result) or isinstance(result, AsyncIterator):
+                rest = on_daemon_loop(partial(_run_async, lambda pending=result: pending))
+                result, more = await asyncio.wrap_future(rest)
+                seconds += more
         reply = read_fields(_as_fields(result))
-        reply.latency = time.perf_counter() - started
+        reply.latency = seconds
         return reply, {}
 
 
-def _drain(result: Any) -> Any:
-    return "".join(result) if isinstance(result, Iterator) else result
+@contextmanager
+def _as_fault() -> Iterator[None]:
+    """Whatever the function raises, even SystemExit or CancelledError, fails only its call."""
+    try:
+        yield
+    except BaseException as error:
+        kind = FaultKind.REFUSED if getattr(error, "status_code", 0) == 429 else FaultKind.SERVER
+        raise Fault(kind, excerpt(f"{type(error).__name__}: {error}")) from None
+
+
+def _run(call: Callable[[], Any]) -> tuple[Any, float]:
+    """Return the result and its latency, timed here so that no wait of ours is part of it."""
+    started = time.perf_counter()
+    with _as_fault():
+        result = _plain(call())
+    return result, time.perf_counter() - started
+
+
+async def _run_async(call: Callable[[], Any]) -> tuple[Any, float]:
+    started = time.perf_counter()
+    with _as_fault():
+        result = call()
+        result = await result if inspect.isawaitable(result) else result
+        if isinstance(result, AsyncIterator):
+            text = StringIO()
+            async for piece in result:
+                if not _has_room(text, piece):
+                    break
+            result = text.getvalue()
+        result = _plain(result)
+    return result, time.perf_counter() - started
+
+
+def _plain(result: Any) -> Any:
+    if isinstance(result, Iterator):
+        text = StringIO()
+        all(_has_room(text, piece) for piece in result)
+        return text.getvalue()
+    return result.model_dump(mode="json") if isinstance(result, BaseModel) else result
+
+
+def _has_room(text: StringIO, piece: str) -> bool:
+    """Add a piece, and tell whether to read on: a generator may never end."""
+    text.write(piece)
+    return text.tell() <= MAX_ANSWER_CHARACTERS
 
 
 def _as_fields(result: Any) -> Mapping[str, Any]:
     if isinstance(result, tuple) and len(result) == 2:
         return {"output": result[0], "context": result[1]}
-    if isinstance(result, BaseModel):
-        result = result.model_dump(mode="json")
     fields = result if isinstance(result, Mapping) else getattr(result, "__dict__", None) or {}
     # Any other mapping is itself the answer, as when an application extracts JSON.
     wraps_answer = isinstance(fields.get("tool_calls"), list) or any(

@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.errors import InputError
-from evalcore.models.completions import answer, read_tool_calls
+from evalcore.models.completions import read_tool_calls, without_thoughts
+from evalcore.models.faults import Rejection
 from evalcore.tables.reader import Field, matching, read_table
 from evalcore.targets.replies import REPLY_SCHEMA
 
@@ -24,10 +25,9 @@ def recorded_replies(samples: pa.Table) -> pa.Table:
         )
     output = samples["output"]
     if pc.any(pc.match_substring(output, "think>")).as_py():
-        replies = [None if text is None else answer(text) for text in output.to_pylist()]
-        output = pa.array([reply and reply.output for reply in replies], pa.string())
-        columns["reasoning"] = pa.array(
-            [reply and reply.reasoning for reply in replies], pa.string()
+        split = [without_thoughts(text) if text else (text, None) for text in output.to_pylist()]
+        output, columns["reasoning"] = (
+            pa.array(texts, pa.string()) for texts in zip(*split, strict=True)
         )
     called = pc.is_valid(columns["tool_calls"])
     output = pc.if_else(called, pc.fill_null(output, ""), output)
@@ -50,7 +50,7 @@ def _figures(samples: pa.Table) -> dict[str, pa.ChunkedArray]:
 def _tool_calls(cell: str | None) -> str | None:
     try:
         calls = read_tool_calls(json.loads(cell)) if cell else None
-    except (ValueError, AttributeError, TypeError):
+    except (ValueError, AttributeError, TypeError, RecursionError, Rejection):
         raise InputError(
             "The dataset's column 'tool_calls' should hold JSON lists of {name, arguments}, "
             f"not {str(cell)[:80]}"

@@ -15,7 +15,7 @@ from evalcore.settings.project import find_project
 from evalcore.store.schema.runs import runs
 from tests.support.batch_api import BatchService, answered
 from tests.support.command import EVALCORE
-from tests.support.endpoint import DROP, completion
+from tests.support.endpoint import DROP, completion, error
 from tests.support.prefect_server import wait_for
 from tests.support.suites import model, write_suite
 
@@ -157,3 +157,33 @@ def test_a_budget_limits_what_is_submitted(endpoint, service):
     run = evalcore.evaluate(write_suite(target, 100, budget=300))
     assert run.verdict == "incomplete"
     assert 0 < run.summary["spend"]["tokens"] <= 300
+
+
+def test_a_wrong_key_while_a_batch_waits_does_not_lose_it(endpoint, service, suite):
+    endpoint.script = lambda body, request: (
+        error(401) if request.method == "GET" else service(body, request)
+    )
+    with pytest.raises(evalcore.InputError, match="did not accept the key"):
+        evalcore.evaluate(suite)
+    endpoint.script = service
+    assert (evalcore.evaluate(suite).verdict, sizes(service)) == ("passed", [10])
+
+
+def test_a_parameter_that_fails_one_request_keeps_the_others(endpoint, service):
+    said = {"error": {"message": "Could not finish the message because max_tokens was reached."}}
+    failure = {"response": {"status_code": 400, "body": said}}
+    service.outcome = lambda requests: ("completed", [failure, *map(answered, requests[1:])])
+    run = evalcore.evaluate(write_suite(model(endpoint, batch=True, params={"max_tokens": 5}), 3))
+    assert run.results.status.tolist() == ["error", "ok", "ok"]
+
+
+def test_a_submission_that_is_refused_holds_no_budget_and_no_later_run(endpoint, service, store):
+    suite = write_suite(model(endpoint, batch=True, params={"max_tokens": 50}), 10, budget=600)
+    endpoint.script = lambda body, request: (
+        error(400, "Invalid file")
+        if body and body["input_file_id"] == "file-0"
+        else service(body, request)
+    )
+    refused = evalcore.evaluate(suite).summary
+    assert ("Invalid file" in refused["stopped"], refused["spend"]["tokens"]) == (True, 0)
+    assert (evalcore.evaluate(suite).verdict, sizes(service)) == ("passed", [10])

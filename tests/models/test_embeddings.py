@@ -46,3 +46,20 @@ def test_a_reply_that_lacks_vectors(endpoint, client):
     endpoint.script = lambda _: {"data": []}
     with pytest.raises(IncompleteError, match="lacks a result"):
         client.embed(["a"])
+
+
+@pytest.mark.parametrize("vector", [None, [], [None, 1], "AAA=", [[1], [2]], [1, 2, 3]])
+def test_a_broken_vector_is_never_cached(endpoint, client, store, vector):
+    endpoint.script = lambda _: {"data": [{"embedding": [1, 2]}, {"embedding": vector}]}
+    with pytest.raises(IncompleteError, match="lacks a result"):
+        client.embed(["a", "b"], cache=Cache(store))
+    endpoint.script = lengths
+    assert client.embed(["a", "b"], cache=Cache(store)).tolist() == [[1, 1], [1, 1]]
+
+
+def test_moderation_reads_a_long_text_to_its_end(endpoint, client):
+    endpoint.script = lambda body: {
+        "results": [{"category_scores": {"hate": float("slur" in text)}} for text in body["input"]]
+    }
+    texts = ["fine", "fine " * 10_000 + "slur", ""]
+    assert client.moderate(texts) == [{"hate": 0}, {"hate": 1}, {"hate": 0}]

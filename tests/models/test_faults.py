@@ -6,7 +6,6 @@ import pytest
 from aiohttp import web
 
 from evalcore.errors import IncompleteError, InputError
-from evalcore.models.faults import RejectedParameterError
 from evalcore.store.cache import Cache
 from tests.support.command import free_port
 from tests.support.endpoint import DROP, completion, echo, error, in_turn
@@ -97,7 +96,7 @@ def test_nothing_listening(ask):
 )
 def test_an_unsupported_parameter_names_the_key(endpoint, ask, name, fields):
     endpoint.script = lambda _: error(400, **fields)
-    with pytest.raises(RejectedParameterError, match=f"Change or remove `{name}`") as raised:
+    with pytest.raises(InputError, match=f"Change or remove `{name}`") as raised:
         ask(params={"max_tokens": 5, "temperature": 0})
     assert fields["message"] in str(raised.value)
 
@@ -139,3 +138,51 @@ def test_a_key_that_the_server_echoes_is_hidden(endpoint, ask, monkeypatch):
     endpoint.script = lambda _, request: error(401, f"Bad: {request.headers['Authorization']}")
     with pytest.raises(InputError, match=r"Bad: Bearer \*\*\*"):
         ask(api_key_env="MY_KEY")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Could not finish the message because max_tokens or model output limit was reached.",
+        "The vacuum model X200 was not found.",
+        "Invalid image.",
+    ],
+)
+def test_quick_rejections_of_some_samples_do_not_doom_the_slower_rest(endpoint, ask, message):
+    async def script(body):
+        if int(echo(body)) < 12:
+            return error(400, message)
+        await asyncio.sleep(0.3)
+        return "ok"
+
+    endpoint.script = script
+    replies = ask(*map(str, range(30)), params={"max_tokens": 5}, concurrency=16)
+    assert [reply.status for reply in replies] == ["error"] * 12 + ["ok"] * 18
+
+
+def test_the_one_request_that_the_cache_lacks_may_be_rejected(endpoint, ask, store):
+    endpoint.script = lambda body: error(400, "Invalid image.") if echo(body) == "bad" else "ok"
+    ask("good", cache=Cache(store))
+    in_a_later_run = ask("good", "bad", cache=Cache(store), retries=1)
+    assert [reply.status for reply in in_a_later_run] == ["ok", "error"]
+
+
+def test_a_server_that_never_answers_stops_the_calls(endpoint, ask):
+    endpoint.script = lambda _: asyncio.sleep(60)
+    with pytest.raises(IncompleteError, match="not answering"):
+        ask(*map(str, range(15)), timeout=0.1)
+    assert len(endpoint.requests) < 15
+
+
+def test_a_long_stretch_of_failing_samples_is_not_an_outage(endpoint, ask):
+    endpoint.script = lambda body: error(500) if int(echo(body)) < 60 else "ok"
+    replies = ask(*map(str, range(1000)), retries=0)
+    assert [reply.status for reply in replies] == ["error"] * 60 + ["ok"] * 940
+    order = [int(echo(body)) for body in endpoint.requests]
+    assert max(order[:40]) >= 60
+
+
+def test_thoughts_that_only_the_total_counts_are_output(endpoint, ask):
+    usage = {"prompt_tokens": 32, "completion_tokens": 9, "total_tokens": 135}  # As xAI reports.
+    endpoint.script = lambda _: completion("a") | {"usage": usage}
+    assert ask()[0].output_tokens == 103

@@ -78,3 +78,14 @@ def test_a_dry_run_sends_nothing(evalcore, endpoint):
     assert estimate["cost"] is None
     assert "price unknown" in evalcore("run", suite, "--dry-run").stdout
     assert not endpoint.requests
+
+
+def test_a_decimal_comma_is_not_dropped(evalcore, endpoint):
+    outcome = evalcore("run", write_suite(model(endpoint, price=PRICE), 1, budget="$0,50"))
+    assert (outcome.status, endpoint.requests) == (2, [])
+
+
+def test_calls_that_time_out_count_against_a_budget(endpoint):
+    endpoint.script = lambda body: echo(body) if len(endpoint.received) % 2 else asyncio.sleep(60)
+    library.evaluate(write_suite(model(endpoint, timeout=0.2, retries=0), 40, budget=150))
+    assert len(endpoint.requests) <= 11

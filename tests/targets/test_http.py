@@ -103,3 +103,73 @@ def test_a_wrong_output_path_shows_the_reply(endpoint):
 def test_a_missing_variable(endpoint):
     with pytest.raises(evalcore.InputError, match="APP_TOKEN is not set"):
         run(endpoint, headers={"Authorization": "${APP_TOKEN}"})
+
+
+def stream(text, kind="text/event-stream"):
+    return lambda *_: web.Response(text=text, content_type=kind)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        stream("data: hal\n\nevent: error\ndata: model overloaded\n\n"),
+        stream('data: {"answer": "hal"}\n\ndata: {"event": "error", "message": "quota"}\n\n'),
+        {"answer": "", "error": "busy"},
+    ],
+)
+def test_an_error_is_not_taken_for_an_answer(endpoint, fault):
+    endpoint.script = in_turn(fault, {"answer": "q0"})
+    assert run(endpoint).results.output[0] == "q0"
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "answer"),
+    [
+        ('data: {"delta": "a"}\n\ndata: {"delta": "b"}\n\ndata: {"answer": "ab"}\n\n', None, "ab"),
+        ("".join(f'data: {{"text": "{each}"}}\n\n' for each in ("a", "ab", "abc")), None, "abc"),
+        ("data: 哈\n\ndata: 哈\n\ndata: 哈哈\n\n", None, "哈哈哈哈"),
+        ("event: ping\ndata: ping\n\ndata: a\n\nevent: end\ndata: Stream ended\n\n", None, "a"),
+        ("data: Dear \n\ndata: {name}\n\n", None, "Dear {name}"),
+        ("\ufeffdata: a\n\ndata: b\n\n", None, "ab"),
+        ('{\n  "answer": "a"\n}\n', "application/json", "a"),
+    ],
+)
+def test_streams_as_applications_really_send_them(endpoint, text, kind, answer):
+    endpoint.script = stream(text, kind or "text/event-stream")
+    assert run(endpoint, stream=True).results.output[0] == answer
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"), [("七天", "text/plain"), ('{"answer": "七天"}', "application/json")]
+)
+def test_a_reply_in_its_declared_encoding(endpoint, text, kind):
+    endpoint.script = lambda _: web.Response(text=text, content_type=kind, charset="gbk")
+    assert run(endpoint).results.output[0] == "七天"
+
+
+def test_a_get_sends_its_body_beside_a_templated_address(endpoint):
+    endpoint.script = lambda _: {"answer": "a"}
+    run(endpoint, url=endpoint.url + "/{{ id }}", method="GET", body={"q": "{{ input }}"})
+    assert (endpoint.received[0].path, endpoint.received[0].query) == ("/v1/s0", {"q": "q0"})
+
+
+@pytest.mark.parametrize(
+    "http",
+    [
+        {"headers": {"X-Note": "two\nlines"}},
+        {"headers": {"Bad Name\n": "a"}},
+        {"url": "http://${APP_HOST}/chat"},
+    ],
+)
+def test_a_request_that_cannot_be_sent(endpoint, monkeypatch, http):
+    monkeypatch.setenv("APP_HOST", "127.0.0.1:port")
+    with pytest.raises(evalcore.InputError, match=r"target\.http"):
+        run(endpoint, **http)
+
+
+def test_another_host_in_a_variable_is_another_target(endpoint, monkeypatch):
+    endpoint.script = lambda _, request: {"answer": request.path}
+    suite = write_suite({"http": {"url": endpoint.origin + "/${STAGE}"}}, 1)
+    for stage in ("staging", "live"):
+        monkeypatch.setenv("STAGE", stage)
+        assert evalcore.evaluate(suite, reuse=True).results.output[0] == f"/{stage}"

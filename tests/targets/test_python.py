@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import threading
 from pathlib import Path
 
@@ -92,7 +93,9 @@ def test_a_file_s_prints_stay_out_of_the_json(evalcore):
     Path("app.py").write_text(
         "from helper import same\nprint('up')\ndef answer(q):\n print(q)\n return same(q)"
     )
-    outcome = evalcore("run", write_suite({"python": "app.py:answer"}, 2), "--json")
+    suite = write_suite({"python": "app.py:answer"}, 2)
+    assert evalcore("run", suite, "--dry-run", "--json").json["samples"] == 2
+    outcome = evalcore("run", suite, "--json")
     assert (outcome.status, outcome.json["scores"]["exact_match"]["mean"]) == (0, 1)
 
 
@@ -112,3 +115,67 @@ def test_a_bad_function_is_refused(evalcore, reference, cause):
     outcome = evalcore("run", write_suite({"python": reference}, 1))
     assert outcome.status == 2
     assert cause in outcome.stderr
+
+
+async def cancelled(_question):
+    raise asyncio.CancelledError
+
+
+def interrupted(_question):
+    raise KeyboardInterrupt
+
+
+async def exiting(_question):
+    raise SystemExit(0)
+
+
+def circular(_question):
+    answer = {}
+    answer["self"] = answer
+    return answer
+
+
+@pytest.mark.parametrize("function", [cancelled, interrupted, exiting, circular])
+def test_whatever_a_function_raises_or_returns_is_only_an_error(function):
+    assert run(function, retries=0).results.status.tolist() == ["error", "error"]
+
+
+def test_an_async_function_that_blocks_meets_its_timeout():
+    release = threading.Event()
+
+    async def blocking(_question):
+        release.wait(20)
+        return "late"
+
+    evaluation = run(blocking, 1, retries=0, timeout=0.2)
+    release.set()
+    assert "`timeout`" in evaluation.results.error[0]
+
+
+def test_async_functions_keep_one_loop_so_that_their_clients_outlive_a_run():
+    loops = set()
+
+    async def answer(question):
+        loops.add(asyncio.get_running_loop())
+        return question
+
+    run(answer), run(answer)
+    assert [loop.is_closed() for loop in loops] == [False]
+
+
+def test_a_new_closure_never_gets_the_answers_of_a_dead_one():
+    def application(prompt):
+        return lambda _: prompt
+
+    suite = {"dataset": write_samples(1), "scorers": ["exact_match"]}
+    for prompt in "abcd":
+        results = evalcore.evaluate(
+            suite | {"target": {"python": application(prompt)}}, reuse=True
+        ).results
+        assert results.output[0] == prompt
+        gc.collect()
+
+
+def test_tool_calls_in_langchain_s_layout():
+    row = run(lambda _: {"tool_calls": [{"name": "find", "args": {"id": 7}}]}, 1).results.iloc[0]
+    assert row.tool_calls == '[{"name": "find", "arguments": {"id": 7}}]'

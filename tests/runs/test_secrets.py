@@ -1,0 +1,94 @@
+"""No key reaches the store, a report or a message, wherever the user put it."""
+
+import traceback
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import evalcore as library
+from tests.support.endpoint import echo, error
+from tests.support.suites import model, stored_bytes, write_suite
+
+KEY = "k3y+8f2a/91c4&77d0e5b6"
+MARK = "8f2a"  # Survives percent-encoding and cutting short.
+
+
+def assert_hidden(evalcore, suite):
+    outcomes = [evalcore("run", suite, *more) for more in (["--dry-run"], ["--json"])]
+    assert not any(MARK in each.stdout + each.stderr for each in outcomes)
+    assert f"k3y+{MARK}".encode() not in stored_bytes()
+    assert f"k3y%2B{MARK}".encode() not in stored_bytes()
+    return pd.read_parquet(outcomes[1].json["results"])
+
+
+def tell_on_the_first(body, request):
+    said = f"{request.raw_path} {dict(request.headers).get('Authorization', '')[7:]} {body}"
+    return error(500, said) if body["q"] == "q0" else {"answer": body["q"]}
+
+
+@pytest.mark.parametrize("key", [KEY, "${APP_KEY}"])
+@pytest.mark.parametrize("place", ["query", "body", "header"])
+def test_an_http_application_s_key(evalcore, endpoint, monkeypatch, key, place):
+    if key != KEY:
+        monkeypatch.setenv("APP_KEY", KEY)
+    http = {"url": endpoint.url, "body": {"q": "{{ input }}"}}
+    if place == "query":
+        http["url"] += "?v=2&key=" + key.replace("+", "%2B").replace("&", "%26")
+    elif place == "body":
+        http["body"]["auth"] = {"apiKey": key}
+    else:
+        http["headers"] = {"Authorization": f"Bearer {key}"}
+    endpoint.script = tell_on_the_first
+    results = assert_hidden(evalcore, write_suite({"http": http, "retries": 0}, 2))
+    assert "***" in results.error[0]
+    assert MARK not in results.error[0]
+    sent = endpoint.received[0]
+    assert KEY in {
+        sent.query.get("key"),
+        sent.body.get("auth", {}).get("apiKey"),
+        sent.headers.get("authorization", "")[7:],
+    }
+
+
+def test_a_sample_cannot_name_a_variable_in_the_body(endpoint, monkeypatch):
+    monkeypatch.setenv("APP_KEY", KEY)
+    endpoint.script = lambda _: {"answer": "a"}
+    http = {"url": endpoint.url, "body": {"q": "${APP_KEY} {{ input }}"}}
+    library.evaluate(write_suite({"http": http}, [{"input": "${APP_KEY}"}]))
+    assert endpoint.requests == [{"q": f"{KEY} ${{APP_KEY}}"}]
+
+
+def test_a_key_among_the_params(evalcore, endpoint):
+    params = {"api_key": KEY, "eos_token": "</s>", "max_tokens": 9}
+    endpoint.script = lambda body: error(500, str(body)) if echo(body) == "q0" else echo(body)
+    target = model(endpoint, params=params, retries=0)
+    assert MARK not in assert_hidden(evalcore, write_suite(target, 2, judge=target)).error[0]
+    assert endpoint.requests[0]["api_key"] == KEY
+    assert b'"eos_token": "</s>"' in stored_bytes()
+
+
+@pytest.mark.parametrize("padding", [0, 362])
+def test_a_key_in_a_function_s_exception_even_if_cut_short(evalcore, monkeypatch, padding):
+    monkeypatch.setenv("SEARCH_API_KEY", KEY)
+    Path("app.py").write_text(
+        "import os\ndef answer(q):\n"
+        f" raise OSError('x' * {padding} + '403 for /?key=' + os.environ['SEARCH_API_KEY'])"
+    )
+    results = assert_hidden(evalcore, write_suite({"python": "app.py:answer", "retries": 0}, 1))
+    assert "?key=***" in results.error[0]
+
+
+def test_a_key_is_not_in_the_chain_of_an_exception(endpoint, monkeypatch):
+    monkeypatch.setenv("MY_KEY", KEY)
+    endpoint.script = lambda _: error(403, f"{KEY} is blocked")
+    with pytest.raises(library.InputError) as raised:
+        library.evaluate(write_suite(model(endpoint, api_key_env="MY_KEY"), 2))
+    assert MARK not in "".join(traceback.format_exception(raised.value))
+
+
+@pytest.mark.parametrize("address", ["http://{}@127.0.0.1:1/v1", "http://127.0.0.1:1/v1?key={}"])
+def test_a_key_in_an_endpoint_s_address_is_refused(evalcore, address):
+    outcome = evalcore("run", write_suite({"model": "m", "base_url": address.format(MARK)}, 1))
+    assert (outcome.status, "base_url" in outcome.stderr) == (2, True)
+    assert MARK not in outcome.stderr
