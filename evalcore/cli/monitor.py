@@ -73,8 +73,8 @@ def command(
     if as_json:
         print_json(result.summary)
     else:
-        _show(path, length, until, only)
-        click.echo(f"\n{result.sentence}")
+        if _show(path, length, until, only):
+            click.echo(f"\n{result.sentence}")
     if result.stopped:
         note(f"Scoring stopped, and all else was done. {result.stopped}")
         sys.exit(result.stopped.exit_status)
@@ -97,7 +97,8 @@ def _run(
         return run_flow(monitor_flow, str(project.folder), str(path.resolve()), options)
 
 
-def _show(path: Path, length: timedelta | None, until: datetime | None, only: str) -> None:
+def _show(path: Path, length: timedelta | None, until: datetime | None, only: str) -> bool:
+    """Draw the dashboard and return True, or say why there is none."""
     from evalcore.monitoring.dashboard import load_dashboard
     from evalcore.monitoring.state import read_state
     from evalcore.reports.monitor_terminal import plot_width, print_dashboard
@@ -118,3 +119,4 @@ def _show(path: Path, length: timedelta | None, until: datetime | None, only: st
             "There are no events of a window that has closed. Send some with "
             "`evalcore.Client.log`, or name log files in the monitor's `source:`."
         )
+    return board is not None

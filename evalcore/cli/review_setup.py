@@ -30,7 +30,7 @@ def read_criteria(path: Path | None) -> list["Criterion"]:
 
 def _show_links(links: dict[str, str | None]) -> None:
     for name, link in links.items():
-        click.echo(f"{name}: {link or 'the link they have opens it'}")
+        click.echo(f"{name}: {link or 'keeps the link they have'}")
     if any(links.values()):
         note("Each link is shown only now. It works while `evalcore up` or `evalcore serve` runs.")
 

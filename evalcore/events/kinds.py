@@ -20,12 +20,16 @@ LOG_PREFIX = "log."
 REQUEST_FIELDS = {
     "timestamp": Field("time", ["@timestamp", "time", "ts", "created_at", "datetime", "时间"]),
     "id": Field("text", ["event_id", "request_id"]),
-    "user": Field("text", ["user_id"]),
-    "conversation": Field("text", ["conversation_id", "session_id"]),
+    "user": Field("text", ["user_id", "用户", "用户id"]),
+    "conversation": Field("text", ["conversation_id", "session_id", "会话", "会话id"]),
     "model": Field("text"),
     "system": Field("text", ["system_prompt"]),
-    "input": Field("text", ["question", "query", "user_query", "user_input", "prompt", "问题"]),
-    "output": Field("text", ["answer", "response", "actual_output", "model_answer", "答案"]),
+    "input": Field(
+        "text", ["question", "query", "user_query", "user_input", "prompt", "问题", "提问"]
+    ),
+    "output": Field(
+        "text", ["answer", "response", "actual_output", "model_answer", "答案", "回答"]
+    ),
     "context": Field(
         "list", ["contexts", "retrieved_docs", "retrieved_contexts", "retrieval_context", "上下文"]
     ),

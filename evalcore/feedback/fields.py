@@ -30,11 +30,11 @@ FIELDS = {
     "thumbs_down": Field("boolean", ["disliked", "dislike", "点踩"]),
     "rating": Field("text", ["stars", "user_rating", "评分", "星级"]),
     "event": Field("text", ["event_id", "request_id", "trace_id"]),
-    "user": _as_in_requests("user", "用户", "用户id"),
-    "conversation": _as_in_requests("conversation", "session", "thread_id", "会话", "会话id"),
+    "user": _as_in_requests("user"),
+    "conversation": _as_in_requests("conversation", "session", "thread_id"),
     "timestamp": _as_in_requests("timestamp", "date", "日期"),
-    "question": _as_in_requests("input", "messages", "提问"),
-    "answer": _as_in_requests("output", "original_answer", "ai_response", "model_response", "回答"),
+    "question": _as_in_requests("input", "messages"),
+    "answer": _as_in_requests("output", "original_answer", "ai_response", "model_response"),
     "corrected_answer": Field(
         "text",
         [
@@ -42,7 +42,10 @@ FIELDS = {
             *("suggested_answer", "纠正", "更正", "正确答案", "修正答案"),
         ],
     ),
-    "comment": Field("text", ["comments", "feedback_text", "user_comment", "评论", "意见", "备注"]),
+    "comment": Field(
+        "text",
+        ["comments", "feedback_text", "user_comment", "评论", "评价", "反馈内容", "意见", "备注"],
+    ),
     "tags": Field("any", ["tag", "labels", "标签"]),
     "system": _as_in_requests("system"),
     "context": _as_in_requests("context"),

@@ -28,6 +28,7 @@ HEADERS = ["", "Baseline", "Now", "Change", "95% interval", "p", "Worse", "Bette
 _FIGURES = range(1, len(HEADERS) - 1)
 _SLICES_SHOWN = 10
 _CHANGES_SHOWN = 12
+_DIFF_LINES_PRINTED = 10
 _DIFF_CHARACTERS = 4000
 _TERMINAL_STYLES = {"bad": "bold red", "good": "green", "warn": "yellow", "muted": "dim"}
 
@@ -216,6 +217,19 @@ def print_comparison(out: Console, summary: Document) -> None:
         lines.append(flaky_sentence(flaky))
     out.print()
     out.print(terminal.bullets(filter(None, lines)))
+    for change in comparison["changes"][:_CHANGES_SHOWN] if regressed else ():
+        if change["kind"] == "prompt":
+            _print_diff(out, change)
+
+
+def _print_diff(out: Console, change: Document) -> None:
+    edited = [line for line in _diff_lines(change)[2:] if line.startswith(("+", "-"))]
+    terminal.heading(out, f"Edited: {masked(change['name'], 80)}")
+    for line in edited[:_DIFF_LINES_PRINTED]:
+        style = "green" if line[0] == "+" else "red"
+        out.print(terminal.plain(f" {line[0]} {masked(line[1:], 300)}", style))
+    if (more := len(edited) - _DIFF_LINES_PRINTED) > 0:
+        out.print(terminal.plain(f"   and {more:,} more, in the report", "dim"))
 
 
 def _worst_sentence(comparison: Document) -> str:
@@ -233,7 +247,10 @@ def _change_lines(changes: list[Document]) -> Iterator[str]:
         yield f"and {len(changes) - _CHANGES_SHOWN:,} more"
 
 
-def _prompt_diff(change: Document) -> str:
+def _diff_lines(change: Document) -> list[str]:
     before, after = (mask(change[side] or "").splitlines() for side in ("before", "after"))
-    lines = unified_diff(before, after, f"{change['name']}, baseline", "now", n=1, lineterm="")
-    return markdown.code_block(printable("\n".join(lines), _DIFF_CHARACTERS), "diff")
+    return list(unified_diff(before, after, f"{change['name']}, baseline", "now", n=1, lineterm=""))
+
+
+def _prompt_diff(change: Document) -> str:
+    return markdown.code_block(printable("\n".join(_diff_lines(change)), _DIFF_CHARACTERS), "diff")

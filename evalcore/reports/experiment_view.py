@@ -209,6 +209,8 @@ def short_date(time: str, zone: tzinfo) -> str:
 
 def split_sentence(summary: Summary) -> str:
     split = summary["split"]
+    if not split["users"]:
+        return "No user has been assigned yet."
     state = "as designed" if split["ok"] else "broken"
     users = numbers.counted(split["users"], "user")
     return f"{users}; the split is {state} (p-value {numbers.p_value(split['p'])})."

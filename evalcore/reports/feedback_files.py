@@ -28,10 +28,14 @@ def write_report(project: Project, period: Period, unattended: bool = False) -> 
     """Summarise the period and keep its report in the store, at the summary's `report`."""
     with Store.open(project) as store:
         summary = summarize(store, project, period, unattended=unattended)
-        if is_simulated(store):
-            summary["notes"].append(NOTICE)
         sections = feedback_sections(summary)
-        page = render("feedback/file.html", summary=summary, view=view, sections=sections)
+        page = render(
+            "feedback/file.html",
+            summary=summary,
+            view=view,
+            sections=sections,
+            notice=is_simulated(store) and NOTICE,
+        )
         location = save_report(store, period.name, summary, page.encode("utf-8", "replace"))
     return summary | {"report": location}
 

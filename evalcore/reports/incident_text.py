@@ -103,7 +103,7 @@ def counts_sentence(counts: Counts) -> str:
         for by in (counts.by_level, counts.by_metric)
     )
     total = numbers.counted(counts.total, "incident")
-    return f"{total} in the last 24 hours. By level: {levels}. By metric: {metrics}."
+    return f"{total} open within the last 24 hours. By level: {levels}. By metric: {metrics}."
 
 
 def trend_words(graph: "Graph") -> str:

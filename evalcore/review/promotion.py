@@ -31,6 +31,8 @@ class Promoted:
     present: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
+        if not (self.added or self.extended or self.present):
+            return "Nothing was promoted: no complete item is rated highly enough."
         return (
             f"{self.dataset}: {len(self.added):,} new, {len(self.extended):,} given another "
             f"reference, {len(self.present):,} already there."

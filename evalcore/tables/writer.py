@@ -16,6 +16,7 @@ from evalcore.tables.formulas import guard
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".yaml", ".yml", ".parquet")
 EXCEL_CELL_CHARACTERS = 32_767
+_NARROWEST, _WIDEST = 12, 50
 _EXCEL_ROWS = 1_048_576
 _ROWS_AT_ONCE = 5_000
 
@@ -101,7 +102,7 @@ def _write_workbook(file: IO[bytes], names: Sequence[str], rows: Iterable[Sequen
     with Workbook(file, {"use_zip64": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        sheet.set_column(0, len(names) - 1, 24)
+        widths = [_NARROWEST] * len(names)
         bold = book.add_format({"bold": True})
         for column, name in enumerate(names):
             sheet.write_string(0, column, name, bold)
@@ -111,5 +112,10 @@ def _write_workbook(file: IO[bytes], names: Sequence[str], rows: Iterable[Sequen
             for column, cell in enumerate(map(excel_cell, row)):
                 if isinstance(cell, str):
                     sheet.write_string(line, column, cell)
+                    widths[column] = max(widths[column], len(cell) * (1 if cell.isascii() else 2))
                 elif cell is not None:
                     sheet.write(line, column, cell)
+        # People read these sheets: unwrapped, a long answer hides behind the next cell.
+        wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+        for column, width in enumerate(widths):
+            sheet.set_column(column, column, min(width + 2, _WIDEST), wrapped)

@@ -24,7 +24,6 @@ def test_the_shipped_file_is_that_of_the_example(evalcore):
 
 def test_nothing_is_deployed_without_a_server_or_from_broken_files(evalcore, shop):
     assert "PREFECT_API_URL" in evalcore("deploy").stderr
-    assert "no suite" in evalcore("deploy", "--yaml", "out.yaml").stderr
     shop.write_suite("support", schedule="at night")
     outcome = evalcore("deploy", "--yaml", "out.yaml")
     assert (outcome.status, "five cron fields" in outcome.stderr) == (2, True)
@@ -82,3 +81,11 @@ def test_a_worker_notices_a_change_and_runs_it(prefect, evalcore, shop):
     assert run["work_pool_name"] == "shop"
     assert shop.titles == ["evalcore: support failed"]
     assert shop.hook.messages[0]["message"].endswith(run["id"])
+
+
+def test_a_project_with_only_feedback_is_deployed(evalcore):
+    assert "no suite" in evalcore("deploy", "--yaml", "out.yaml").stderr
+    Path("feedback.csv").write_text("question,answer,rating\nOpen?,Yes.,5\n")
+    evalcore("feedback", "import", "feedback.csv")
+    assert evalcore("deploy", "--yaml", "out.yaml").status == 0
+    assert "name: weekly" in Path("out.yaml").read_text()

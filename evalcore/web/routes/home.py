@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from fastapi import APIRouter, Request, Response
 
+from evalcore.monitoring.incidents import Incident, Selection, list_incidents
+from evalcore.reports.incident_text import TONES
 from evalcore.reports.numbers import counted
 from evalcore.runs.overview import Standing, read_suite_files, standings
 from evalcore.runs.records import list_runs
@@ -16,7 +18,7 @@ pages = APIRouter()
 RECENT_RUNS = 8
 
 
-def _answer(suites: Sequence[Standing]) -> tuple[str, str]:
+def _answer(suites: Sequence[Standing], incidents: Sequence[Incident]) -> tuple[str, str]:
     """Return a sentence and its tone. A stale or missing verdict is never called all right."""
     live = [suite for suite in suites if not suite.retired]
     troubles = {
@@ -24,8 +26,12 @@ def _answer(suites: Sequence[Standing]) -> tuple[str, str]:
         "incomplete": sum(suite.verdict == "incomplete" for suite in live),
         "overdue": sum(suite.overdue is not None for suite in live),
     }
-    if told := [f"{counted(n, 'suite')} {what}" for what, n in troubles.items() if n]:
-        return ", ".join(told), "bad" if troubles["failed"] else "warn"
+    told = [f"{counted(n, 'suite')} {what}" for what, n in troubles.items() if n]
+    if incidents:
+        told.append(counted(len(incidents), "open incident"))
+    if told:
+        grave = troubles["failed"] or any(TONES[each.level] == "bad" for each in incidents)
+        return ", ".join(told), "bad" if grave else "warn"
     passed = sum(suite.verdict == "passed" for suite in live)
     if not passed:
         return "No verdict yet", "muted"
@@ -42,7 +48,9 @@ def show_home(request: Request, site: CurrentSite) -> Response:
     return page(
         request,
         "home.html",
-        answer=_answer(suites),
+        answer=_answer(
+            suites, list_incidents(site.store, Selection(level="warning", only_open=True))
+        ),
         cards=[feature.home_cards(site) for feature in site.features if feature.home_cards],
         suites=suites,
         problems=files.problems,
