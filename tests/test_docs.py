@@ -2,7 +2,8 @@
 
 Each page starts in a fresh example project, and its blocks are taken in order:
 - `yaml` whose first line is a comment with a path is loaded and written to that file;
-- `sh` is run, line by line. Servers and paid or slow commands belong in `console`;
+- `sh` is run, line by line, with `cat > FILE <<'END'` to write a file. A line whose comment says
+  `status 1` must end so. Servers and paid or slow commands belong in `console`;
 - `console` is not run, but each evalcore command in it must exist and take its options;
 - `python` is run, unless it needs a service, which the mark `python title="..."` says.
 """
@@ -37,9 +38,14 @@ def tokens_of(page):
     return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
 
 
-def commands_in(block):
-    lines = block.replace("\\\n", " ").splitlines()
-    return [words for line in lines if (words := shlex.split(line.removeprefix("$ "), True))]
+def run_block(block, monkeypatch):
+    lines = iter(block.replace("\\\n", " ").splitlines())
+    for line in lines:
+        if written := re.fullmatch(r"cat > (\S+) <<'END'", line):
+            text = "".join(f"{row}\n" for row in iter(lines.__next__, "END"))
+            Path(written[1]).write_text(text, encoding="utf-8")
+        elif words := shlex.split(line.removeprefix("$ "), True):
+            run_line(words, monkeypatch, (1,) if re.search("#.*status 1", line) else (0, 1))
 
 
 def check_spelling(arguments):
@@ -55,7 +61,7 @@ def check_spelling(arguments):
             command = below or command
 
 
-def run_line(words, monkeypatch):
+def run_line(words, monkeypatch, statuses):
     if words[0] == "cd":
         os.chdir(words[1])
         return
@@ -66,7 +72,7 @@ def run_line(words, monkeypatch):
             subprocess.run(words, check=True)
             return
         outcome = run_evalcore(*words[1:])
-    assert outcome.status in (0, 1), f"{shlex.join(words)}\n{outcome.stderr}"
+    assert outcome.status in statuses, f"{shlex.join(words)}\n{outcome.stderr}"
 
 
 def write_settings(path, text):
@@ -86,8 +92,7 @@ def test_examples_work(page, tmp_path, monkeypatch):
     for block in (token for token in tokens_of(page) if token.type == "fence"):
         named = re.match(r"# ([\w/-]+\.\w+)\n", block.content)
         if block.info == "sh":
-            for words in commands_in(block.content):
-                run_line(words, monkeypatch)
+            run_block(block.content, monkeypatch)
         elif block.info == "console":
             for line in re.findall(r"\bevalcore ([a-z].*)", block.content.replace("\\\n", " ")):
                 check_spelling(shlex.split(line, True))

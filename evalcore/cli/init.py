@@ -27,6 +27,7 @@ def command(folder: Path, as_json: bool) -> None:
     click.echo("\nThe example is a shop's customer support. Its samples are model-written.")
     click.echo("README.md describes it. This needs no model and no key:\n")
     print_commands(folder, "evalcore run suites/recorded.yaml")
+    click.echo("\n`evalcore simulate` fills the example with history, for `evalcore up` to show.")
 
 
 def print_commands(folder: Path, line: str) -> None:

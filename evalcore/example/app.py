@@ -32,8 +32,8 @@ UNKNOWN = {
 BROKEN = "Sorry, something went wrong. Please try again. 抱歉，出错了，请重试。"
 FILLER = set(
     tokenize(
-        "a an and any are at be by can do does for from how i if in is it me my of on or s that "
-        "the there to we what when where which will with you your 的了吗呢啊我你们是么什"
+        "a an and any are at be by can do does for from get how i if in is it me my of on or s "
+        "that the there to we what when where which will with you your 的了吗呢啊我你们是么什"
     )
 )
 _one_generation_at_a_time = threading.Lock()
@@ -52,10 +52,15 @@ def terms(text):
 
 @lru_cache(maxsize=8)
 def index(policies):
-    lines = [line for line in policies.splitlines() if line and not line.startswith("#")]
-    passages = {line: terms(line) for line in lines}
+    """Return each passage's terms, with those of its heading, and how rare each term is."""
+    passages, heading = {}, ""
+    for line in filter(str.strip, policies.splitlines()):
+        if line.startswith("#"):
+            heading = line
+        else:
+            passages[line] = terms(line) | terms(heading)
     counts = Counter(term for found in passages.values() for term in found)
-    return passages, {term: math.log(1 + len(lines) / count) for term, count in counts.items()}
+    return passages, {term: math.log(1 + len(passages) / count) for term, count in counts.items()}
 
 
 def retrieve(question, language, most):
@@ -121,7 +126,7 @@ class Desk:
         try:
             reply = self.answer(question, **config)
         except Exception as error:
-            reply = {"error": error}
+            reply = {"error": f"{type(error).__name__}: {error}"}
         fields |= {"latency": self.clock() - started, "variant": variant if running else None}
         event = self.client.log(reply | fields, user=user, input=question)
         return reply.get("output", BROKEN), event

@@ -43,7 +43,8 @@ class History:
 
     def _runs(self) -> Iterator[str]:
         """The knowledge base grows, a hasty edit is caught, and the edit is undone."""
-        yield self._run("recorded", "first look")
+        yield self._run("recorded", "first look", "--no-baseline")
+        self._evalcore("baseline", "set", "recorded")  # In CI no run pins itself.
         policies = {
             path: path.read_text(encoding="utf-8").split("\n## ")
             for path in (self._project.folder / "knowledge").glob("*.md")

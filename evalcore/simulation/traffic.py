@@ -22,7 +22,7 @@ from evalcore.text.tokens import tokenize
 
 TAG = "simulated"
 _SERVERS = ("simulated-east", "simulated-west")
-_PER_HOUR = ([0, 5, 10, 18, 24], [15, 10, 70, 70, 15])
+_PER_HOUR = ([0, 5, 10, 18, 24], [30, 25, 70, 70, 30])
 _GREETINGS = ("Hello", "您好")
 _SYSTEM_TOKENS = 300
 _HOUR = 3600
@@ -54,6 +54,7 @@ class Traffic:
         self._random = random.Random(seed)
         self._now, self._server, self._failed = 0.0, _SERVERS[0], False
         self._corrected: set[str] = set()
+        self._next_correction = 0.0
         self.requests = 0
 
     def play(self, start: datetime, end: datetime) -> None:
@@ -101,7 +102,7 @@ class Traffic:
         helped, slow = question["fact"] in reply, self._now - asked_at > 3
         desk.close(user, resolved=helped and chance.random() < 0.9)
         if chance.random() < 0.25:
-            mood = (4.4 if helped else 2.2) + 0.35 * reply.startswith(_GREETINGS) - slow
+            mood = (4.4 if helped else 2.6) + 0.7 * reply.startswith(_GREETINGS) - slow
             rating = min(5, max(1, round(chance.gauss(mood, 0.7))))
             topic = "slow" if slow else "praise" if helped else "wrong"
             speaks = chance.random() < (0.05 if topic == "praise" else 0.5)
@@ -115,7 +116,8 @@ class Traffic:
 
     def _corrects(self, question: str) -> bool:
         """Now and then a customer writes the right answer. One is enough for each question."""
-        if question in self._corrected or self._random.random() > 0.003:
+        if question in self._corrected or self._now < self._next_correction:
             return False
         self._corrected.add(question)
+        self._next_correction = self._now + 44 * _HOUR
         return True
