@@ -1,6 +1,7 @@
 """Starting and stopping the project's own Prefect server."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -61,6 +62,12 @@ def choose_port(wanted: int | None, *, preferred: int = 0, host: str = LOOPBACK)
         raise InputError(f"Cannot listen on {host}, port {address[1]}: {cause}.") from None
 
 
+def _inherited() -> dict[str, str]:
+    """Leave out the database of another Prefect server, which this one would migrate and use."""
+    foreign = re.compile(r"PREFECT_\w*DATABASE", re.IGNORECASE)
+    return {name: value for name, value in os.environ.items() if not foreign.match(name)}
+
+
 def _server_settings(home: Path, url: str, password: str, *, temporary: bool) -> dict[str, str]:
     return NO_ANALYTICS | {
         "PREFECT_SERVER_API_AUTH_STRING": password,
@@ -94,7 +101,7 @@ def local_server(home: Path, port: int, *, temporary: bool = False) -> Iterator[
         starting.acquire()
         process = subprocess.Popen(
             [*command, "temporary" if temporary else "lasting"],
-            env={**os.environ, **settings}
+            env={**_inherited(), **settings}
             | _server_settings(home, url, password, temporary=temporary),
             cwd=home,
             stdin=subprocess.PIPE,

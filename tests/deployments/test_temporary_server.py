@@ -19,9 +19,12 @@ RUN = [*EVALCORE, "run", "support", "--prefect", "--json"]
 @needs_proc
 def test_it_records_every_task_and_its_loss_costs_no_result(shop, monkeypatch):
     shop.write_suite("support")
+    foreign = shop.folder / "another-server.db"
+    monkeypatch.setenv("PREFECT_API_DATABASE_CONNECTION_URL", f"sqlite+aiosqlite:///{foreign}")
     done = subprocess.run(RUN, capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["verdict"] == "passed"
     assert len(done.stderr.splitlines()) <= 4, done.stderr
+    assert not foreign.exists()
     with closing(sqlite3.connect(".evalcore/prefect/prefect.db")) as database:
         tasks = dict(database.execute("SELECT name, state_name FROM task_run"))
     names = ["load", "invoke 1-20", "score 1-20", "merge", "gate", "report", "publish"]

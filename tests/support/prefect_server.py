@@ -121,7 +121,9 @@ def prefect_server():
 
         with use_server(server.settings):
             from evalcore.deployments.connection import wait_until_recorded
+            from evalcore.tasks.base import recent_task_runs
 
+            recent_task_runs.clear()  # Some went to the servers of `evalcore up`.
             wait_until_recorded()
 
 
