@@ -17,7 +17,7 @@ class Part(NamedTuple):
 
 _CLAUSE_END = re.compile(r"(?<=[，；])|(?<=[,;])(?!\d)|(?<= [-–—] )|(?= but )", re.IGNORECASE)
 _CONTRAST = re.compile(
-    r"(?=\b(?:but|however|although|though)\b|但|不过|可是)|(?<=[;；])", re.IGNORECASE
+    r"(?=\b(?:but|however|although|though)\b|但|不过|可是)|(?<=[;；])|(?<=,) and ", re.IGNORECASE
 )
 _MARKUP = re.compile(r"^(?:[-*•#>]+ +|\(?\d{1,2}(?:[.)] +|[、）]))|\*\*|`|\[\^?\d{1,2}\^?\]")
 _LEAD_IN = re.compile(r"\s*(?:(?:but|however),? |但是?|不过)", re.IGNORECASE)

@@ -21,7 +21,7 @@ _WAYS_TO_DECLINE = [
     rf"\bnot (?:mentioned|specified|stated|covered|provided) in (?:\w+ ){{1,2}}{_SOURCE}",
     r"\b(?:not enough|insufficient|there is no|there['’]s no) information\b",
     r"\b(?:outside|beyond) (?:of )?(?:my (?:scope|knowledge|expertise)|what i can)",
-    r"^\W*(?:no idea|not sure|unknown|don['’]?t know)\W*$",
+    r"^\W*(?:no idea|not sure|unknown|(?:you )?don['’]?t know)\W*$",
     rf"(?:{_I}(?:['’]ll| will| can|{_AM})|let me) (?:\w+ ){{0,2}}(?:transfer|connect|hand|pass|"
     rf"escalat|forward|refer|put)\w* (?:\w+ ){{1,3}}(?:to|with) (?:\w+ ){{0,4}}{_PERSON}",
     "我(?:们|这边)?[也还并真确实的暂时目前]{0,4}不(?:太|是很|大)?(?:知道|清楚|确定|了解)",

@@ -18,6 +18,7 @@ from evalcore.text.declining import declines, holds_back
         ("Did you know that returns are free?", ["returns are free"]),
         ("That's so cool! I love tea. I think it is from China.", ["it is from China."]),
         ("I've never tried it, but I know it is free.", ["it is free."]),
+        ("I don't know the rules, and shipping is $5.", ["shipping is $5."]),
         ("I love tea.", ["I love tea."]),
         (
             "I refunded you. I want to note it is free.",
