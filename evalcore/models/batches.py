@@ -48,6 +48,8 @@ class BatchRunner:
         self._bodies: Mapping[str, Body] = {}
         self._retriable: dict[str, list[str]] = {}
         self._final: dict[str, Reply] = {}
+        self._most_requests = MAX_REQUESTS
+        self._queue_was_full = False
 
     def ask(self, bodies: Mapping[str, Body]) -> dict[str, Reply]:
         """Return a reply for each key."""
@@ -64,6 +66,9 @@ class BatchRunner:
                 return replies
             wanted = set(missing)
             ours = [batch for batch in opened if not wanted.isdisjoint(batch.requests)]
+            if self._queue_was_full and not ours:  # The run's other batches go first.
+                ours = [batch for batch in opened if batch.run == self._run]
+                self._queue_was_full = False
             for batch in ours:
                 self._wait_for(batch.input_file)
             if not ours:
@@ -88,7 +93,7 @@ class BatchRunner:
         lines: dict[str, bytes] = {}
         size, booked = 0, False
         try:
-            for key in keys[:MAX_REQUESTS]:
+            for key in keys[: self._most_requests]:
                 request = {"custom_id": key, "method": "POST", "url": self._api.path}
                 line = json.dumps(request | {"body": self._bodies[key]}).encode() + b"\n"
                 estimate = self._client.billing.estimate(self._bodies[key], batch=True)
@@ -235,15 +240,24 @@ class BatchRunner:
         if diagnosis and not self._client.caller.proven:
             raise InputError(redact(diagnosis))
         if batch["status"] in ("failed", "cancelled") and len(answered) < len(row.requests):
-            errors = (batch.get("errors") or {}).get("data") or [{}]
-            cause = errors[0].get("message") or "no cause given"
-            raise IncompleteError(f"Batch {batch['id']} ended as {batch['status']}: {cause}")
+            self._after_failure(batch, len(row.requests))
+            return
+        self._most_requests = min(MAX_REQUESTS, 2 * self._most_requests)
         for key in set(row.requests) - answered.keys() - self._final.keys():
             self._retriable.setdefault(key, []).append(causes.get(key, f"batch {batch['status']}"))
             if len(self._retriable[key]) >= _ROUNDS:
                 self._final[key] = Reply.failure(
                     f"{self._retriable[key][-1]} (in {_ROUNDS} batches)"
                 )
+
+    def _after_failure(self, batch: Batch, size: int) -> None:
+        """Go on with smaller batches if the account's limit on queued tokens was the cause."""
+        first = ((batch.get("errors") or {}).get("data") or [{}])[0]
+        if first.get("code") != "token_limit_exceeded" or size == 1:
+            cause = first.get("message") or "no cause given"
+            raise IncompleteError(f"Batch {batch['id']} ended as {batch['status']}: {cause}")
+        log.info("The provider's queue had no room for batch %s. Halving it.", batch["id"])
+        self._most_requests, self._queue_was_full = size // 2, True
 
     def _body_of(self, result: dict[str, Any]) -> Any:
         response = result.get("response") or {

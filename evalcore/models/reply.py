@@ -1,20 +1,15 @@
 """What came back for one request, from any kind of target or judge."""
 
 import json
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from evalcore.tables.decoding import without_surrogates
+
 Status = Literal["ok", "empty", "truncated", "refused", "filtered", "error"]
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def storable(text: str) -> str:
-    """Return text that UTF-8 can hold. A stream may have cut a surrogate pair in two."""
-    if text.isascii() or not _SURROGATE.search(text):
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+storable = without_surrogates
+"""For every text of a reply: a stream may have cut a character in two."""
 
 
 @dataclass(slots=True)

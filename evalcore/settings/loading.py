@@ -11,7 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from evalcore.errors import InputError
-from evalcore.tables.decoding import read_text
+from evalcore.tables.decoding import read_text, without_surrogates
 from evalcore.tables.yaml_slips import explain_yaml, with_plain_spaces
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -43,7 +43,7 @@ def _parse(path: Path) -> tuple[dict[str, Any], Node | None]:
         root = yaml.compose(text)
         if root is None:
             return {}, None
-        _check_size(root, path)
+        _prepare_nodes(root, path)
         data = yaml.constructor.construct_document(root)
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
@@ -57,7 +57,7 @@ def _parse(path: Path) -> tuple[dict[str, Any], Node | None]:
     return data, root
 
 
-def _check_size(root: Node, path: Path) -> None:
+def _prepare_nodes(root: Node, path: Path) -> None:
     pending, seen = [root], 0
     while pending:
         node = pending.pop()
@@ -68,6 +68,8 @@ def _check_size(root: Node, path: Path) -> None:
             pending.extend(part for pair in node.value for part in pair)
         elif isinstance(node, SequenceNode):
             pending.extend(node.value)
+        else:  # JSON escapes an emoji as two halves, which YAML leaves apart.
+            node.value = without_surrogates(node.value)
 
 
 def _validate(

@@ -108,7 +108,11 @@ class Store:
     def _prepare_files(self) -> None:
         marker = self.location("format.json")
         if files.exists(marker):
-            if json.loads(files.read_bytes(marker))["version"] > FORMAT_VERSION:
+            try:
+                too_new = json.loads(files.read_bytes(marker))["version"] > FORMAT_VERSION
+            except (ValueError, LookupError, TypeError):
+                raise InputError(f"{marker} is damaged, or is not an evalcore store's.") from None
+            if too_new:
                 raise self._too_new()
             return
         if not files.is_remote(self.root):

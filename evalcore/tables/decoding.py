@@ -101,5 +101,7 @@ def utf8_chunks(path: Path, encoding: str, size: int, start: int = 0) -> Iterato
 
 
 def without_surrogates(text: str) -> str:
-    """Replace each half of a broken character, which UTF-8 cannot hold, by U+FFFD."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    """Join the halves of a character, which UTF-8 cannot hold. A lone half becomes U+FFFD."""
+    if text.isascii() or not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

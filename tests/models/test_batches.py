@@ -187,3 +187,13 @@ def test_a_submission_that_is_refused_holds_no_budget_and_no_later_run(endpoint,
     refused = evalcore.evaluate(suite).summary
     assert ("Invalid file" in refused["stopped"], refused["spend"]["tokens"]) == (True, 0)
     assert (evalcore.evaluate(suite).verdict, sizes(service)) == ("passed", [10])
+
+
+def test_batches_shrink_to_the_account_s_limit_on_queued_tokens(service, suite):
+    service.failure = {"code": "token_limit_exceeded", "message": "Enqueued token limit reached"}
+    working = service.outcome
+    service.outcome = lambda requests: working(requests) if len(requests) <= 3 else ("failed", [])
+    assert evalcore.evaluate(suite).verdict == "passed"
+    assert sum(size for size in sizes(service) if size <= 3) == 10
+    service.outcome = lambda _: ("failed", [])
+    assert "Enqueued token limit" in evalcore.evaluate(suite).summary["stopped"]

@@ -66,3 +66,11 @@ def test_a_database_that_is_down_is_incomplete_and_hides_its_password(evalcore, 
 def test_s3_needs_postgres():
     with pytest.raises(InputError, match="EVALCORE_DATABASE_URL"):
         Store("s3://bucket/store")
+
+
+@pytest.mark.parametrize("name", ["evalcore.db", "format.json"])
+def test_a_damaged_store_is_named_without_a_traceback(evalcore, tmp_path, name):
+    evalcore("runs")
+    (tmp_path / ".evalcore" / name).write_text("junk" * 100)
+    outcome = evalcore("runs")
+    assert (outcome.status, "damaged" in outcome.stderr) == (2, True)

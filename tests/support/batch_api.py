@@ -21,6 +21,7 @@ class BatchService:
     def __init__(self):
         self.files, self.batches = {}, {}
         self.held = False
+        self.failure = {"code": "invalid_request", "message": "The file is not valid"}
         self.after_create = lambda batch: batch
         self.outcome = lambda requests: ("completed", [answered(each) for each in requests])
 
@@ -81,9 +82,5 @@ class BatchService:
                 key: self._add_file("\n".join(each).encode()) for key, each in lines.items() if each
             }
             if batch["status"] == "failed":
-                batch["errors"] = {
-                    "data": [
-                        {"code": "token_limit_exceeded", "message": "Enqueued token limit reached"}
-                    ]
-                }
+                batch["errors"] = {"data": [self.failure]}
         return batch

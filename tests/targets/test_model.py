@@ -95,3 +95,11 @@ def test_a_local_model_answers_in_batches():
     assert results["score.contains"][:2].tolist() == [1, 1]
     assert results.latency[0] == results.latency[1]
     assert "no room" in results.error[2]
+
+
+def test_an_escaped_emoji_and_a_date_in_the_settings_are_sent_as_written(evalcore, endpoint):
+    suite = write_suite(model(endpoint, system="😀", params={"since": "DAY"}), 1)
+    Path(suite).write_text(Path(suite).read_text().replace('"DAY"', "2025-01-31"))
+    assert evalcore("run", suite).status == 0
+    [sent] = endpoint.requests
+    assert (sent["messages"][0]["content"], sent["since"]) == ("😀", "2025-01-31")
