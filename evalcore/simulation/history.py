@@ -1,12 +1,13 @@
 """The story that `evalcore simulate` plays, told in the commands that a team would type."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from evalcore.api.example import example_files
 from evalcore.experiments import states
 from evalcore.feedback.records import Filter, list_feedback
 from evalcore.reports.numbers import counted
@@ -38,8 +39,11 @@ class History:
         self._project, self._store, self._evalcore = project, store, evalcore
 
     def play(self) -> Iterator[str]:
-        for chapter in (self._runs, self._review, self._traffic, self._watching, self._feedback):
-            yield from chapter()
+        chapters = (self._runs, self._review, self._traffic, self._watching, self._feedback)
+        shipped = [self._project.folder / name for name in example_files() if name != "README.md"]
+        with _put_back(shipped):  # Ctrl-C may come just while an edit is being undone.
+            for chapter in chapters:
+                yield from chapter()
 
     def _runs(self) -> Iterator[str]:
         """The knowledge base grows, a hasty edit is caught, and the edit is undone."""
@@ -121,11 +125,18 @@ class History:
 
 @contextmanager
 def _edited(texts: dict[Path, str]) -> Iterator[None]:
-    before = {path: path.read_bytes() for path in texts}
-    try:
+    with _put_back(texts):
         for path, text in texts.items():
             path.write_text(text, encoding="utf-8")
         yield
+
+
+@contextmanager
+def _put_back(paths: Iterable[Path]) -> Iterator[None]:
+    before = {path: path.read_bytes() for path in paths}
+    try:
+        yield
     finally:
         for path, content in before.items():
-            path.write_bytes(content)
+            if path.read_bytes() != content:
+                path.write_bytes(content)

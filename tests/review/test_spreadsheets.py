@@ -78,3 +78,13 @@ def test_exported_ratings_import_as_they_were(evalcore):
     assert evalcore("review", "export", "r", "out.csv", "--ratings").status == 0
     succeed("review", "import", "out.csv", "--name", "again")
     assert report("again")["items"] == report()["items"]
+
+
+def test_a_rater_can_read_the_sheet_without_resizing_it(evalcore):
+    evalcore("init")
+    evalcore("run", "recorded")
+    evalcore("review", "create", "first", "--size", "2")
+    evalcore("review", "export", "first", "sheet.xlsx")
+    sheet = openpyxl.load_workbook("sheet.xlsx").active
+    assert (sheet["F1"].value, sheet["F2"].alignment.wrap_text) == ("guidelines", True)
+    assert sheet.column_dimensions["F"].width > 2 * sheet.column_dimensions["A"].width

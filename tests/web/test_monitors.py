@@ -18,7 +18,7 @@ def incident():
 @pytest.mark.browser
 def test_from_the_overview_to_the_event_behind_an_incident(incident, site, open_page):
     page = open_page(site.owner_link)
-    page.get_by_text("Monitor 生产 1").click()
+    page.get_by_text("Incidents in 生产 1").click()
     chart = page.locator(".graphs section").first
     for part in (".series-0", ".band", ".threshold", ".span"):
         chart.locator(f"svg {part} path").first.wait_for(state="attached")
