@@ -78,7 +78,8 @@ class PythonFunction(Application):
         else:
             result, seconds = await asyncio.wrap_future(in_daemon_thread(partial(_run, call)))
             if inspect.isawaitable(result) or isinstance(result, AsyncIterator):
-                rest = on_daemon_loop(partial(_run_async, lambda pending=result: pending))
+                pending = result
+                rest = on_daemon_loop(partial(_run_async, lambda: pending))
                 result, more = await asyncio.wrap_future(rest)
                 seconds += more
         reply = read_fields(_as_fields(result))
