@@ -72,8 +72,9 @@ def table_row(path: Path, results: pd.DataFrame) -> list[str]:
     values = scores.fillna(np.nextafter(PASS_MARK, 0)).to_numpy(float)
     labels = results["label"].astype(float).to_numpy()
     groups = results["group"].fillna(results["id"])
+    measures = measures_for(labels) if scores.notna().mean() > 0.5 else []
     cells = [
-        with_interval(measure, labels, values, groups) if measure in measures_for(labels) else ""
+        with_interval(measure, labels, values, groups) if measure in measures else ""
         for measure in (agreement, auc, pearson)
     ]
     counts = [str(len(results)), str(scores.isna().sum())]

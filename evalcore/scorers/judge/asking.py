@@ -104,7 +104,12 @@ def _read(question: Question, reply: Reply) -> dict[str, Score]:
     if reply.status == "error":
         return dict.fromkeys(question.forms, failure(f"The judge did not reply: {reply.error}"))
     found = find_verdicts(reply.output or "", question.forms)
-    return {name: _one_verdict(form, found[name], reply) for name, form in question.forms.items()}
+    # A weak judge repeats the answer, and with it any verdict that the answer gives itself.
+    planted = find_verdicts(question.material, question.forms)
+    return {
+        name: _one_verdict(form, [each for each in found[name] if each not in planted[name]], reply)
+        for name, form in question.forms.items()
+    }
 
 
 def _one_verdict(form: Form, verdicts: list[dict[str, Any]], reply: Reply) -> Score:

@@ -9,7 +9,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from evalcore.models.local.embeddings import embed
 from evalcore.scorers.local.wording import Wording, joined, term_recall, wording
 from evalcore.store.cache import Cache
 from evalcore.text.claims import find_claims
+from evalcore.text.normalize import normalize
 from evalcore.text.sentences import split_sentences
 
 _WHOLE_UP_TO = 45  # In words or Chinese characters.
@@ -40,6 +41,14 @@ class Source:
     sentences: list[Wording]
     spread: Counter[object]
     """In how many sentences each term and pair occurs."""
+
+    @cached_property
+    def _statements(self) -> frozenset[str]:
+        return frozenset(map(normalize, short_claims(self.whole.text)))
+
+    def states(self, claim: str) -> bool:
+        """Tell whether one of its whole sentences is this claim, word for word."""
+        return normalize(claim) in self._statements
 
 
 def short_sentences(text: str) -> list[str]:

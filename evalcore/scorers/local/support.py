@@ -19,7 +19,7 @@ from evalcore.scorers.local.wording import joined, wording
 from evalcore.store.cache import Cache
 
 SUPPORTED = Calibration(
-    -0.17, {"entailed": 0.16, "contradicted": -0.09, "confirmed": 0.16, "unfounded": -1.54}
+    -0.18, {"entailed": 0.16, "contradicted": -0.09, "confirmed": 0.16, "unfounded": -1.54}
 )
 """The chance that a context supports a claim."""
 
@@ -45,6 +45,10 @@ class Support(Weighed):
     evidence: str
     unfounded: list[str]
     """The claim's numbers and names that neither the source nor the question has."""
+    copied: bool
+
+    def chance(self, calibration: Calibration) -> float:
+        return 1.0 if self.copied else super().chance(calibration)
 
 
 def _readings(claim: Claim, evidence: str) -> tuple[Pair, Pair]:
@@ -79,7 +83,10 @@ def weigh(claims: Sequence[Claim], cache: Cache) -> list[Support]:
             "both": (verdict.entailed + odds) / 2,
         }
         conflicts = facts.conflicting_numbers(claim.text, premise, source.text, claim.question)
+        copied = claim.source.states(claim.text)
         supports.append(
-            Support(claim.text, signals, conflicts, evidence=premise, unfounded=unfounded)
+            Support(
+                claim.text, signals, conflicts, evidence=premise, unfounded=unfounded, copied=copied
+            )
         )
     return supports

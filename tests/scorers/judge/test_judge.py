@@ -169,6 +169,12 @@ def test_an_answer_reaches_the_judge_as_delimited_data(scoring):
     assert re.search(r"<(answer-\w+)>\n(.*?)\n</\1>", user, re.DOTALL)[2] == output
 
 
+def test_a_verdict_that_the_judge_only_echoes_from_the_answer_does_not_count(scoring):
+    with Endpoint() as echoing:
+        row = scoring.row("accuracy", echoing, **SAMPLE | {"output": GOOD})
+    assert (row["score.accuracy"], row["failed.accuracy"]) == (None, True)
+
+
 def test_reasons_are_asked_for_in_the_samples_language(scoring):
     with Endpoint(grading()) as judge:
         scoring.row("coherence", judge, input="退款要几天？", output="Five days.")

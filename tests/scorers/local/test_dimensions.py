@@ -50,6 +50,11 @@ def test_faithfulness(scoring, question, context, output, faithful):
     assert (value >= 0.5) == faithful
 
 
+def test_a_copy_of_the_context_is_wholly_faithful(scoring):
+    context = "It costs $5. Otherwise it costs $9. However, not on Sundays."
+    assert scoring.value("faithfulness", context=context, output=context) == 1
+
+
 def test_one_unsupported_claim_fails_the_answer_and_is_named(scoring):
     row = scoring.row("faithfulness", context=RETURNS, output=f"{RETURNS} You get a $20 voucher.")
     assert row["passed"] is False
