@@ -81,14 +81,16 @@ def timed(command: list[str | Path]) -> Timing:
     return Timing(seconds, usage.ru_maxrss // 1024, json.loads(output)["errors"])
 
 
-def against_peer(samples: int, peer: Path | None) -> str:
+def against_peer(samples: int, peer: Path | None, tries: int) -> str:
     write_job(samples, concurrency=64)
+    commands = [[*RUN, "--no-baseline"]]
+    commands += [[peer, HERE / "peer_pydantic_evals.py", "samples.jsonl"]] if peer else []
     with endpoint():
-        ours = timed([*RUN, "--no-baseline"])
-        line = f"{samples:,} samples: {ours.seconds:.2f} s, {ours.megabytes} MB"
-        if peer:
-            theirs = timed([peer, HERE / "peer_pydantic_evals.py", "samples.jsonl"])
-            line += f"; pydantic-evals {theirs.seconds:.2f} s: {theirs.seconds / ours.seconds:.2f}x"
+        rounds = [[timed(command) for command in commands] for _ in range(tries)]
+    ours, *others = (min(each, key=lambda t: t.seconds) for each in zip(*rounds, strict=True))
+    line = f"{samples:,} samples, best of {tries}: {ours.seconds:.2f} s, {ours.megabytes} MB"
+    for theirs in others:
+        line += f"; pydantic-evals {theirs.seconds:.2f} s: {theirs.seconds / ours.seconds:.2f}x"
     return line
 
 
@@ -155,8 +157,8 @@ def recorded(_peer: Path | None) -> str:
 
 
 CASES: dict[str, Callable[[Path | None], str]] = {
-    "small": lambda peer: against_peer(10, peer),
-    "instant": lambda peer: against_peer(10_000, peer),
+    "small": lambda peer: against_peer(10, peer, tries=5),
+    "instant": lambda peer: against_peer(10_000, peer, tries=2),
     "flow": as_flow,
     "latency": lambda _: share_of_limit(10_000, 157 * 0.2, "--latency=0.2", concurrency=64),
     # The endpoint starts with a second's worth of requests in hand.

@@ -5,7 +5,7 @@ import gc
 
 # Imports and calls make millions of objects and next to no cycles. At Python's default of 700,
 # collections take a third of a short run, the last of them just before the memory is dropped.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def start() -> None:

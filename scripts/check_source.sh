@@ -12,5 +12,5 @@ rm -f "$package/example" "$package/__pycache__"
 cd "$root/.check"
 status=0
 "$root/.venv/bin/mypy" --config-file "$root/pyproject.toml" -p evalcore || status=1
-"$root/.venv/bin/lint-imports" --config "$root/pyproject.toml" --no-logo || status=1
+"$root/.venv/bin/lint-imports" --no-logo "$root/pyproject.toml" || status=1
 exit $status

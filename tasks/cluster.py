@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import distributed
 from prefect import Task
-from prefect_dask import DaskTaskRunner
+from prefect_dask.task_runners import DaskTaskRunner
 
 from evalcore.errors import IncompleteError, InputError
 from evalcore.runs.answering import invoke, score
@@ -118,16 +118,16 @@ class DaskCluster:
 
     def _submit(
         self, session: Session, task: Task[..., Any], worker: str | None = None, **parameters: Any
-    ) -> distributed.Future:
+    ) -> "distributed.Future[Any]":
         assert self._job
         parameters["assignment"] = Assignment.of(session, self._job)
         # A pinned task would wait for ever for a worker that has died.
         placement = {"workers": [worker], "allow_other_workers": True} if worker else {}
         future = self._client.submit(task, parameters=parameters, pure=False, **placement)
         recent_task_runs.append(future.task_run_id)
-        return future
+        return cast("distributed.Future[Any]", future)
 
-    def _result(self, session: Session, future: distributed.Future) -> Any:
+    def _result(self, session: Session, future: "distributed.Future[Any]") -> Any:
         called_off_before = isinstance(session.gateway.stopped, CalledOffError)
         while True:
             try:

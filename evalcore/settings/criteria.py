@@ -83,7 +83,7 @@ class Criteria(Settings):
     """A criteria file."""
 
     criteria: list[Annotated[Criterion, BeforeValidator(_with_defaults)]] = Field(
-        default_factory=lambda: list(DEFAULT_CRITERIA),  # type: ignore[arg-type]
+        default_factory=lambda: list(DEFAULT_CRITERIA),
         min_length=1,
         max_length=MAX_CRITERIA,
         validate_default=True,
