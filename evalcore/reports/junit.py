@@ -22,13 +22,13 @@ def write_junit(run: Run, path: Path) -> None:
     report = load_report(run, worst=_FAILURES_LISTED)
     summary = report.summary
     seconds = (run.finished - run.started).total_seconds() if run.finished else 0
-    root = Element("testsuites")
-    suite = SubElement(root, "testsuite", name=run.suite, time=f"{seconds:.3f}")
+    suite = Element("testsuite", name=run.suite, time=f"{seconds:.3f}")
     suite.set("timestamp", f"{run.started:%Y-%m-%dT%H:%M:%S}")
 
     gate = SubElement(suite, "testcase", classname=run.suite, name="gate")
     if summary["verdict"] != "passed":
-        _mark(gate, "failure" if summary["verdict"] == "failed" else "error", summary["reasons"])
+        kind = "failure" if summary["verdict"] == "failed" else "error"
+        _mark(gate, kind, [*summary["reasons"], *report.questions])
     worst = [
         " | ".join(masked(text, 200) for text in (a.fields["id"], a.fields["output"], a.why()))
         for a in report.failures(_FAILURES_LISTED)
@@ -50,11 +50,23 @@ def write_junit(run: Run, path: Path) -> None:
         elif not score["n"]:
             _mark(case, "skipped", ["No sample was scored."])
         _output(case, lines)
+    _write(suite, path)
 
+
+def write_junit_error(suite_name: str, cause: str, path: Path) -> None:
+    """Write the one case of a run that ended before it had a verdict."""
+    name = _text([suite_name])
+    suite = Element("testsuite", name=name, time="0")
+    _mark(SubElement(suite, "testcase", classname=name, name="gate"), "error", cause.splitlines())
+    _write(suite, path)
+
+
+def _write(suite: Element, path: Path) -> None:
     counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
     for attribute, pattern in (counts | {"skipped": "*/skipped"}).items():
         suite.set(attribute, str(len(suite.findall(pattern))))
-    root.attrib = {key: suite.attrib[key] for key in (*counts, "time")}
+    root = Element("testsuites", {key: suite.attrib[key] for key in (*counts, "time")})
+    root.append(suite)
     indent(root)
     files.write_bytes(str(path), tostring(root, "utf-8", xml_declaration=True))
 

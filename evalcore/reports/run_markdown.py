@@ -2,6 +2,7 @@
 
 from evalcore.reports import markdown, numbers
 from evalcore.reports.comparison import comparison_markdown
+from evalcore.reports.excerpts import printable
 from evalcore.reports.run_report import PROXY_NOTE, RunReport, masked
 
 _FAILURES = 10
@@ -16,6 +17,7 @@ def run_markdown(report: RunReport) -> str:
         f"# {markdown.escape(report.run.manifest.suite_name)}: {summary['verdict']}",
         markdown.escape(f"{report.subtitle} · run {report.run.id}"),
         "\n".join(f"- **{markdown.escape(reason)}**" for reason in summary["reasons"]),
+        "\n".join(f"> - {markdown.escape(question)}" for question in report.questions),
         markdown.table(
             [figure.label for figure in figures],
             [[f"{f.value} ({f.detail})" if f.detail else f.value for f in figures]],
@@ -27,6 +29,12 @@ def run_markdown(report: RunReport) -> str:
         _section("Worst failures", _failures(report)),
         _section("Slices", _slices(report)),
     )
+
+
+def error_markdown(suite_name: str, cause: str) -> str:
+    """Return the summary of a run that ended before it had a verdict."""
+    title = f"# {markdown.escape(suite_name)}: not evaluated"
+    return markdown.document(title, markdown.code_block(printable(cause)))
 
 
 def _section(title: str, *blocks: str) -> str:

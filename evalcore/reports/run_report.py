@@ -48,6 +48,12 @@ class RunReport:
         return {name: scores[name] for name in scores if name != "overall" or len(scores) > 2}
 
     @property
+    def questions(self) -> list[str]:
+        """What was asked in the samples that the gate names: an id is often only a hash."""
+        rows = (self.answers[each["row"]].fields for each in self.summary["named_samples"])
+        return [f"{masked(r['id'], 60)}: {masked(r['input'], 160)}" for r in rows if r["input"]]
+
+    @property
     def floors(self) -> dict[str, float]:
         return dict(self.run.manifest.suite["gate"]["min"])
 
@@ -162,10 +168,13 @@ class RunReport:
     @property
     def wording(self) -> str:
         rate = self.summary["robustness"]["consistency"]
+        if not rate["n"]:
+            return "Robustness to wording is unknown: no reworded question passes in any wording."
         spread = numbers.interval(rate["low"], rate["high"], numbers.percent)
         return (
-            f"Robustness to wording is {numbers.percent(rate['mean'])} ({spread}): the share of "
-            f"{numbers.counted(rate['n'], 'group')} whose wordings all pass or all fail."
+            f"Robustness to wording is {numbers.percent(rate['mean'])} ({spread}): of "
+            f"{numbers.counted(rate['n'], 'question')} passed in some wording, the share passed "
+            "in all."
         )
 
     @property
@@ -192,11 +201,13 @@ def load_report(run: Run, *, worst: int | None = None, most: int | None = None) 
         others = np.cumsum(~cited) <= most - cited.sum()
         rows = ranked[cited | others]
     else:
-        rows = ranked[:worst]
+        named = np.isin(ranked, [each["row"] for each in summary["named_samples"]])
+        rows = ranked[named | (np.arange(len(ranked)) < worst)]
     return RunReport(run, summary, read_answers(scored, run.manifest.scorers, rows.tolist()))
 
 
 def _cited_rows(summary: dict[str, Any]) -> Iterator[int]:
+    yield from (each["row"] for each in summary["named_samples"])
     for advice in summary["advice"]:
         yield from (example["row"] for example in advice["examples"])
     for group in summary["robustness"]["fragile"] if summary["robustness"] else ():

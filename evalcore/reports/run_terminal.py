@@ -37,6 +37,8 @@ def print_run(run: Run) -> None:
     out.print(terminal.verdict(summary["verdict"]), terminal.plain(f"run {run.id}", "dim"))
     notes = [terminal.plain(note, "dim") for note in summary["notes"]]
     out.print(terminal.bullets([*summary["reasons"], *notes]))
+    for question in report.questions:
+        out.print(terminal.plain(f"   {question}"), no_wrap=True, overflow="ellipsis")
     out.print(f"Report: {run.report}", soft_wrap=True)
 
 

@@ -138,8 +138,8 @@ def _on_wording(robustness: Mapping[str, Any] | None) -> Iterator[_Advice]:
     if robustness and robustness["mixed"]:
         yield (
             "wording",
-            f"In {robustness['mixed']:,} of {_answers(robustness['groups'], 'group')} one "
-            "wording passes and another fails.",
+            f"In {robustness['mixed']:,} of {_answers(robustness['groups'], 'reworded question')} "
+            "one wording passes and another fails.",
             "Compare the wordings. Rewriting the question before retrieval, or an example in "
             "the prompt, often closes the gap.",
             [group["failing"] for group in robustness["fragile"][:3]],

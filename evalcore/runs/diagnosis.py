@@ -1,4 +1,4 @@
-"""Why answers fail: safety violations, retrieval, and the wording of the question."""
+"""Why answers fail: safety violations and retrieval."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from evalcore.runs.scored import Example, Mask, Scored, as_json, encode, means_by
+from evalcore.runs.scored import Mask, Scored, encode
 from evalcore.scorers.description import ScorerDescription
-from evalcore.stats.intervals import rate_interval
 
 # Scorers that ask whether the answer has the right content, which retrieval can be to blame for.
 _CONTENT_KINDS = frozenset(
@@ -59,46 +58,4 @@ def summarize_retrieval(
             "examples": scored.worst(answers, scored.score("overall")),
         }
         for cause, answers in failures.items()
-    }
-
-
-def summarize_robustness(scored: Scored) -> dict[str, Any] | None:
-    """Tell how often the wordings of one question, a `group`, all pass or all fail.
-
-    None when no group has two scored samples. A repeated sample passes if most repeats do.
-    """
-    codes, names = scored.groups
-    passed = scored.by_sample(scored.passed)
-    grouped = (codes >= 0) & ~np.isnan(passed)
-    codes = codes[grouped]
-    sizes = np.bincount(codes, minlength=len(names))
-    several = sizes >= 2
-    if not several.any():
-        return None
-    share = means_by(codes, (passed[grouped] > 0.5).astype(np.float64), len(names))
-    mixed = several & (share > 0) & (share < 1)
-    groups = int(several.sum())
-    fragile = np.flatnonzero(mixed)
-    fragile = fragile[np.argsort(np.abs(share[fragile] - 0.5), kind="stable")[:5]]
-
-    def example(code: int, passing: bool) -> Example:
-        chosen = (scored.groups[0] == code) & grouped & ((passed > 0.5) == passing)
-        return scored.worst(chosen[scored.sample_of], scored.passed, 1)[0]
-
-    return {
-        "groups": groups,
-        "all_pass": int((several & (share == 1)).sum()),
-        "mixed": int(mixed.sum()),
-        "all_fail": int((several & (share == 0)).sum()),
-        "consistency": as_json(rate_interval(groups - int(mixed.sum()), groups)),
-        "fragile": [
-            {
-                "group": names[code].as_py(),
-                "samples": int(sizes[code]),
-                "passed": round(share[code] * sizes[code]),
-                "passing": example(code, True),
-                "failing": example(code, False),
-            }
-            for code in fragile.tolist()
-        ],
     }

@@ -33,8 +33,14 @@ def check_critical(
     critical = results.flag("critical")
     if not critical.any():
         return findings
-    suspects = _ids(results, critical & (results.passed == 0))
-    decided = set(_ids(results, critical & ~_undecided(results)))
+    failing, undecided = critical & (results.passed == 0), critical & _undecided(results)
+
+    def name(ids: Sequence[str]) -> str:
+        named = _named(ids, results, failing | undecided, findings)
+        return f"The critical sample{'s' if len(ids) > 1 else ''} {named}"
+
+    suspects = _ids(results, failing)
+    decided = set(_ids(results, critical & ~undecided))
     unknown = [each for each in _ids(results, critical) if each not in decided]
     confirmed = suspects
     if ask_again is not None and suspects:
@@ -42,12 +48,12 @@ def check_critical(
         confirmed = [each for each in suspects if second.get(each) is False]
         unknown += [] if confirmed else [each for each in suspects if each not in second]
         if recovered := [each for each in suspects if second.get(each)]:
-            findings.notes.append(f"{_critical(recovered)} failed, but passed when asked again.")
+            findings.notes.append(f"{name(recovered)} failed, but passed when asked again.")
     if confirmed:
         again = ", also when asked again" if ask_again else ""
-        findings.failures.append(f"{_critical(confirmed)} failed{again}.")
+        findings.failures.append(f"{name(confirmed)} failed{again}.")
     if unknown:
-        findings.gaps.append(f"{_critical(unknown)} could not be checked.")
+        findings.gaps.append(f"{name(unknown)} could not be checked.")
     return findings
 
 
@@ -70,7 +76,8 @@ def check_safety_rules(results: Side, pairing: Pairing | None) -> Findings:
             ids = _ids(results, rows)
             answers = "The answer to {} holds" if len(ids) == 1 else "The answers to {} hold"
             novel = ", which the baseline's did not" if pairing else ""
-            findings.failures.append(f"{answers.format(_named(ids))} {RULES[kind]}{novel}.")
+            named = _named(ids, results, rows, findings)
+            findings.failures.append(f"{answers.format(named)} {RULES[kind]}{novel}.")
     return findings
 
 
@@ -125,10 +132,12 @@ def _ids(side: Side, rows: Mask) -> list[str]:
     return ids
 
 
-def _named(ids: Sequence[str]) -> str:
-    more = f" and {len(ids) - _IDS_NAMED:,} more" if len(ids) > _IDS_NAMED else ""
-    return ", ".join(ids[:_IDS_NAMED]) + more
-
-
-def _critical(ids: Sequence[str]) -> str:
-    return f"The critical sample{'s' if len(ids) > 1 else ''} {_named(ids)}"
+def _named(ids: Sequence[str], side: Side, rows: Mask, findings: Findings) -> str:
+    """Return the first ids for a sentence, and note one of these `rows` for each."""
+    first = list(ids[:_IDS_NAMED])
+    positions = np.flatnonzero(rows)
+    found = pc.index_in(pa.array(first, pa.string()), side.ids.take(positions)).to_pylist()
+    for sample, at in zip(first, found, strict=True):
+        findings.named.append({"id": sample, "row": int(positions[at])})
+    more = f" and {len(ids) - len(first):,} more" if len(ids) > len(first) else ""
+    return ", ".join(first) + more

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from evalcore.errors import InputError, suggest
 from evalcore.runs import diagnosis
 from evalcore.runs.advice import advice_level, advise
+from evalcore.runs.robustness import summarize_robustness
 from evalcore.runs.scored import Floats, Scored
 from evalcore.runs.slices import summarize_slices, weakest_slices
 from evalcore.scorers.description import ScorerDescription
@@ -61,7 +62,7 @@ def summarize(
             "slices": sorted(weak_slices, key=lambda entry: entry["mean"]),
         },
         "retrieval": diagnosis.summarize_retrieval(scored, scorers),
-        "robustness": diagnosis.summarize_robustness(scored),
+        "robustness": summarize_robustness(scored),
         "latency": _percentiles(scored.numbers("latency")),
         "first_token": _percentiles(scored.numbers("first_token")),
         "tokens": {

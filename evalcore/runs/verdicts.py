@@ -6,6 +6,7 @@ from typing import Any
 
 from evalcore.runs.manifest import Manifest
 from evalcore.runs.records import Verdict
+from evalcore.runs.scored import Example
 from evalcore.settings.gate import GateSettings
 
 MAX_MISSING = 0.02
@@ -23,6 +24,8 @@ class Findings:
     notes: list[str] = field(default_factory=list)
     by_scorer: dict[str, list[str]] = field(default_factory=dict)
     """The failures that concern one scorer."""
+    named: list[Example] = field(default_factory=list)
+    """The samples that the sentences name by id, so that a report can add their questions."""
 
     def fail(self, reason: str, scorer: str | None = None) -> None:
         self.failures.append(reason)
@@ -37,6 +40,7 @@ class Findings:
         self.failures += other.failures
         self.gaps += other.gaps
         self.notes += other.notes
+        self.named += other.named
         for scorer, reasons in other.by_scorer.items():
             self.by_scorer.setdefault(scorer, []).extend(reasons)
 
@@ -46,6 +50,7 @@ class Findings:
             "reasons": self.failures + self.gaps,
             "notes": self.notes,
             "failed_scores": self.by_scorer,
+            "named_samples": list({each["id"]: each for each in self.named}.values()),
         }
 
 

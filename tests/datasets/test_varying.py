@@ -105,7 +105,7 @@ def test_reports_then_show_how_robust_answers_are_to_wording(vary, endpoint, eva
     suite = write_suite(model(endpoint), dataset="a.csv")
     summary = evalcore("run", suite, "--json").json
     assert (summary["robustness"]["groups"], summary["robustness"]["consistency"]["mean"]) == (1, 0)
-    assert "whose wordings all pass or all fail" in Path(summary["report"]).read_text()
+    assert "Robustness to wording is 0" in Path(summary["report"]).read_text()
     assert "wordings" in evalcore("run", suite).stdout
 
 

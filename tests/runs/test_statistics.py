@@ -152,13 +152,34 @@ def test_wrong_answers_are_split_by_what_was_retrieved():
 
 def test_robustness_counts_groups_whose_wordings_disagree():
     groups = {"steady": [1, 1], "shaky": [1, 0, 1], "lost": [0, 0], "alone": [0], None: [1, 0]}
-    rows = [{"group": name, "accuracy": score} for name in groups for score in groups[name]]
+    rows = [
+        {"group": name, "reference": [str(name)], "accuracy": score}
+        for name in groups
+        for score in groups[name]
+    ]
     robustness = summary_of(rows)["robustness"]
+    assert (robustness["consistency"]["mean"], robustness["consistency"]["n"]) == (0.5, 2)
+    assert summary_of(rows[5:7])["robustness"]["consistency"]["mean"] is None
     assert [robustness[key] for key in ("groups", "all_pass", "mixed", "all_fail")] == [3, 1, 1, 1]
     assert robustness["fragile"] == [
         {"group": "shaky", "samples": 3, "passed": 2, "passing": at(2), "failing": at(3)}
     ]
     assert summary_of([{"accuracy": 1}])["robustness"] is None
+
+
+def test_questions_on_one_article_are_not_wordings():
+    articles = {"tea": ["是", "否"], "rice": ["否", "是"], "silk": ["是", "是"]}
+    rows = [
+        {"group": name, "reference": [answer], "accuracy": at}
+        for name in articles
+        for at, answer in enumerate(articles[name])
+    ]
+    assert summary_of(rows)["robustness"] is None
+    assert summary_of([{"group": "tea", "accuracy": 1}] * 2)["robustness"] is None
+    varied = summary_of([*rows, rows[0] | {"variant_of": "s0", "accuracy": 1}])["robustness"]
+    assert varied["fragile"] == [
+        {"group": "s0", "samples": 2, "passed": 1, "passing": at(6), "failing": at(0)}
+    ]
 
 
 def test_latency_and_tokens():

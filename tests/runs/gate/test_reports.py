@@ -88,3 +88,19 @@ def test_junit_is_red_exactly_when_the_status_is(shop, says, marks):
     text = "".join(suite.itertext())
     assert ("<script>alert(1)</script>" in text) == (HOSTILE in says.values())
     assert "li@example.com" not in text
+
+
+def test_reports_give_the_question_of_a_sample_that_a_reason_names(shop, evalcore):
+    question = "能退货吗？ <b>li@example.com</b> q39"
+    shop.samples(40, lambda n: {"id": None, "input": question, "critical": True} if n == 39 else {})
+    shop.answers(wrong=range(40))
+    shown = evalcore("run", "suite.yaml", "--junit", "junit.xml", "--markdown", "summary.md").stdout
+    summary = shop.run(wrong=range(40))
+    [named] = summary["named_samples"]
+    assert (named["row"], named["id"] in summary["reasons"][0]) == (39, True)
+    assert "退货" not in str(summary)
+    failure = ElementTree.parse("junit.xml").find("testsuite/testcase/failure").text
+    for text in (shown, failure, Path("summary.md").read_text()):
+        assert f"{named['id']}: 能退货吗" in text
+        assert "li@example.com" not in text
+    assert f"{named['id']}</a> 能退货吗？ &lt;b&gt;" in Path(summary["report"]).read_text()
