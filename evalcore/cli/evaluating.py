@@ -1,8 +1,8 @@
 """What `run` and `rescore` share: their options, running the suite, and showing the result."""
 
 import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,6 +10,7 @@ import click
 
 from evalcore.cli.engine import choose_engine, engine_option
 from evalcore.cli.output import OUTPUT_FILE, json_option, note, print_json
+from evalcore.errors import EvalcoreError
 
 if TYPE_CHECKING:
     from evalcore.runs.manifest import RunOptions
@@ -62,6 +63,7 @@ def evaluate_and_exit(
         engine = True
     # Whatever the user's own functions print must not end up in the JSON.
     with (
+        _errors_written(suite, junit, markdown),
         redirect_stdout(sys.stderr),
         choose_engine(project, engine) as as_flow,
         show_progress() as progress,
@@ -77,8 +79,7 @@ def evaluate_and_exit(
 
         write_junit(run, junit)
     if markdown:
-        markdown.parent.mkdir(parents=True, exist_ok=True)
-        markdown.write_bytes(files.read_bytes(run.markdown))
+        _write_markdown(markdown, files.read_bytes(run.markdown))
     if as_json:
         summary = run.summary()
         for reason in summary["reasons"]:
@@ -89,3 +90,30 @@ def evaluate_and_exit(
 
         print_run(run)
     sys.exit(EXIT_STATUS[str(run.verdict)])
+
+
+def _write_markdown(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+@contextmanager
+def _errors_written(
+    suite: "SuiteSource", junit: Path | None, markdown: Path | None
+) -> Iterator[None]:
+    """Without these files a CI job would show nothing, or those of an earlier job that passed."""
+    try:
+        yield
+    except EvalcoreError as error:
+        from evalcore.notify.redaction import redact
+        from evalcore.reports.junit import write_junit_error
+        from evalcore.reports.run_markdown import error_markdown
+
+        name = suite.stem if isinstance(suite, Path) else getattr(suite, "name", "suite")
+        cause = redact(str(error))
+        with suppress(OSError):  # The first error is the one to tell.
+            if junit:
+                write_junit_error(name, cause, junit)
+            if markdown:
+                _write_markdown(markdown, error_markdown(name, cause).encode())
+        raise

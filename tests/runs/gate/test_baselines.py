@@ -1,6 +1,7 @@
 import json
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -143,7 +144,10 @@ def test_a_new_check_does_not_pay_the_judge_for_the_baseline_again(shop, evalcor
 
 def test_in_ci_nothing_pins_and_a_missing_baseline_costs_no_call(shop, monkeypatch):
     monkeypatch.setenv("CI", "true")
-    missing = shop.run()
+    missing = shop.run("--junit", "out/junit.xml", "--markdown", "out/summary.md")
+    error = ElementTree.parse("out/junit.xml").find("testsuite/testcase/error")
+    assert "has no baseline" in error.text
+    assert error.text in Path("out/summary.md").read_text()
     assert (missing["verdict"], shop.endpoint.requests) == ("incomplete", [])
     assert "--no-baseline" in missing["error"]
     assert shop.run("--no-baseline")["verdict"] == "passed"
@@ -190,3 +194,14 @@ def test_export_never_overwrites_another_kind_of_file(shop, evalcore):
     dataset = Path("samples.jsonl").read_text()
     assert evalcore("baseline", "export", "test", "samples.jsonl").status == 2
     assert Path("samples.jsonl").read_text() == dataset
+
+
+def test_the_life_of_a_baseline_on_each_database(any_store, shop, evalcore):
+    first, second = shop.run(), shop.run(wrong=[0])
+    assert (first["pinned"], shop.pinned()) == (True, [first["run"]])
+    evalcore("baseline", "set", first["run"], second["run"])
+    shop.samples(50)
+    assert shop.run()["adopted"] == 10
+    worse = shop.run(wrong=range(38, 50))
+    assert (worse["verdict"], worse["comparison"]["paired"]) == ("failed", 50)
+    assert worse["comparison"]["baseline_runs"] == [first["run"], second["run"]]
