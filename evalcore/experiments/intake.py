@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -26,8 +27,11 @@ _EXPOSURES = pa.schema([*_TEXTS, ("variant", pa.string())])
 _VALUES = pa.schema([*_TEXTS, ("metric", pa.string()), ("value", pa.float64())])
 
 
-class _NotRunningError(InputError):
-    """No fault of the application's: it learns of a pause or a stop some seconds late."""
+class _TimingError(InputError):
+    """Need be no fault of the application's, so it is not tallied.
+
+    It learns of a pause or a stop some seconds late, and each of its workers sends in its own time.
+    """
 
 
 def exposure_kind(experiment: str) -> str:
@@ -59,15 +63,21 @@ def receive(store: Store, items: Sequence[Any]) -> Receipt:
             # The lock keeps anything from being added once a stop has been committed.
             taker = _Taker(read_records(connection, name, lock=True)[name])
             rejected += taker.take(connection, group)
-            for kind, rows, schema in (
-                (exposure_kind(name), taker.exposures, _EXPOSURES),
-                (value_kind(name), taker.values, _VALUES),
-            ):
-                if rows:
-                    table = pa.table(list(map(list, zip(*rows, strict=True))), schema=schema)
-                    accepted += append(store, kind, table, connection)
+            add = partial(_append, store, connection)
+            accepted += add(exposure_kind(name), _EXPOSURES, taker.exposures)
+            accepted += add(value_kind(name), _VALUES, taker.values)
+            add(value_kind(name), _VALUES, taker.set_aside)
     rejected.sort(key=lambda rejection: rejection.index)
     return Receipt(accepted, len(items) - accepted - len(rejected), rejected)
+
+
+def _append(
+    store: Store, connection: Connection, kind: str, schema: pa.Schema, rows: list[tuple[Any, ...]]
+) -> int:
+    if not rows:
+        return 0
+    table = pa.table(list(map(list, zip(*rows, strict=True))), schema=schema)
+    return append(store, kind, table, connection)
 
 
 class _Taker:
@@ -83,6 +93,8 @@ class _Taker:
         self._faults: list[str] = []
         self.exposures: list[tuple[Any, ...]] = []
         self.values: list[tuple[Any, ...]] = []
+        self.set_aside: list[tuple[Any, ...]] = []
+        """Values of users without an exposure. The analysis counts them only if one turns up."""
 
     def take(self, connection: Connection, items: Mapping[int, Any]) -> list[Rejection]:
         users, rejected = {}, []
@@ -106,7 +118,7 @@ class _Taker:
         return rejected
 
     def _refuse(self, index: int, error: InputError) -> Rejection:
-        if not isinstance(error, _NotRunningError):
+        if not isinstance(error, _TimingError):
             self._faults.append(str(error))
         return Rejection(index, str(error))
 
@@ -127,23 +139,29 @@ class _Taker:
     def _add_value(self, item: Mapping[str, Any], user: str) -> None:
         value = self._definition.checked_value(item["metric"], item.get("value"))
         time, given_id = self._time(item), item.get("id")
-        if user not in self._exposed:
-            raise InputError(f"the user was never assigned a variant of {self._record.name}")
         name = None if given_id is None else str(given_id)
         if name is not None and not (len(name) <= MAX_ID_LENGTH and name.isprintable()):
             raise InputError(f"`id` must be up to {MAX_ID_LENGTH} characters on one line")
-        self.values.append((time, name, user, item["metric"], value))
+        row = (time, name, user, item["metric"], value)
+        if user in self._exposed:
+            self.values.append(row)
+            return
+        cause = f"the user was never assigned a variant of {self._record.name}"
+        if name is None:  # Kept, it would count twice once its sender has tried again.
+            raise InputError(cause)
+        self.set_aside.append(row)
+        raise _TimingError(f"{cause}; it counts only if an earlier exposure still arrives")
 
     def _time(self, item: Mapping[str, Any]) -> int:
         """Return when it happened, which must be while the experiment ran."""
         seconds, state = item.get("timestamp"), self._record.state
         if state == "completed":
-            raise _NotRunningError(f"{self._record.name} is completed")
+            raise _TimingError(f"{self._record.name} is completed")
         if seconds is None:
             seconds = self._now / 1e6
         if type(seconds) not in (int, float) or not 0 < seconds < 1e11:
             raise InputError("`timestamp` must be in seconds since 1970")
         time = min(round(seconds * 1e6), self._now)
         if not any(start <= time < end for start, end in self._periods):
-            raise _NotRunningError(f"{self._record.name} was not running at that time")
+            raise _TimingError(f"{self._record.name} was not running at that time")
         return time

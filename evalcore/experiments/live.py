@@ -15,6 +15,7 @@ from evalcore.experiments.measuring import iso_time
 from evalcore.experiments.rows import Rows
 from evalcore.experiments.states import Record, move, read_records
 from evalcore.experiments.stored_rows import stored_rows
+from evalcore.experiments.traffic import CERTAIN_P
 from evalcore.notify.outbox import Message, enqueue
 from evalcore.settings.experiment import Experiment
 from evalcore.settings.project import Project
@@ -24,8 +25,6 @@ from evalcore.store.simulated import NOTICE, is_simulated
 from evalcore.store.store import Store
 
 _column = experiments.c
-_OCCASIONS = {"ship": "decided", "keep_control": "decided", "invalid": "invalid"}
-"""The decisions that are announced, each occasion once."""
 
 
 def analyze_stored(store: Store, record: Record) -> dict[str, Any]:
@@ -49,6 +48,10 @@ def analyze_stored(store: Store, record: Record) -> dict[str, Any]:
         earlier_winner=kept.winner,
     )
     summary["notes"] += _silent_metrics(record.design, rows)
+    if rows.unassigned:
+        summary["notes"].append(
+            f"Values left out because their user was never assigned: {rows.unassigned:,}."
+        )
     if is_simulated(store):
         summary["notes"].append(NOTICE)
     if kept.refused:
@@ -90,6 +93,18 @@ def running_names(store: Store) -> list[str]:
         )
 
 
+def _occasion(summary: dict[str, Any]) -> str | None:
+    """Name the news in a summary, if any. Each kind is told once, so it must not be chance."""
+    if summary["decision"] != "invalid":
+        return "decided" if summary["decision"] in ("ship", "keep_control") else None
+    if not summary["split"]["ok"]:
+        return "split" if summary["split"]["p_sequential"] < CERTAIN_P else None
+    primary = summary["metrics"][0]["name"]
+    biased = [r for r in summary["results"] if r["metric"] == primary and r["response_differs"]]
+    certain = any(r["significant"] and r["response_p"] < CERTAIN_P for r in biased)
+    return "responses" if certain else None
+
+
 def check(store: Store, project: Project, name: str) -> dict[str, Any]:
     """Analyse, queue a message about anything that is news, and pause if harm calls for it."""
     with store.read() as connection:
@@ -106,7 +121,7 @@ def check(store: Store, project: Project, name: str) -> dict[str, Any]:
         key, body = f"experiment:{name}:{occasion}", "\n".join(lines)
         enqueue(store, project, Message(key, f"Experiment {name}: {title}", body, link))
 
-    if occasion := _OCCASIONS.get(summary["decision"]):
+    if occasion := _occasion(summary):
         announce(occasion, summary["conclusion"], summary["reasons"])
     if new_harm:
         paused = ["It is paused: everyone now gets the control."] if pausing else []

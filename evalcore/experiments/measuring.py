@@ -83,6 +83,8 @@ class Result:
     """better, worse, no difference, or not enough data."""
     harmed: bool
     response_differs: bool
+    response_p: float | None
+    """That the response rates are equal. Like `p`, it is valid under repeated looks."""
 
 
 class Measured:
@@ -125,6 +127,11 @@ class Measured:
         return [len(group) for group in self._groups]
 
     @cached_property
+    def _response_p(self) -> Floats:
+        moments = Moments.of_rates(np.array(self._responses), self._users.counts)
+        return self._design.test_variants(self.name, moments).p
+
+    @cached_property
     def is_rate(self) -> bool:
         """Whether every user's value is 0 or 1."""
         return any(self._responses) and all(((g == 0) | (g == 1)).all() for g in self._groups)
@@ -161,6 +168,7 @@ class Measured:
             response_differs=(
                 equal_rates_p(responses, (int(counts[control]), int(counts[cell]))) < DOUBT_P
             ),
+            response_p=finite(self._response_p[row]),
             **judged,
         )
 

@@ -42,6 +42,8 @@ class Rows:
     """Seconds since 1970; NaN where unknown, and None if it always is."""
     values: Mapping[str, Floats]
     """By metric or covariate; NaN where there is none."""
+    unassigned: int = 0
+    """How many recorded values are not here, because their users have no exposure."""
 
 
 class RowCollector:

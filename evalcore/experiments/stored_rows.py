@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain
@@ -35,7 +36,16 @@ def stored_rows(store: Store, record: Record) -> Rows:
     times = {"timestamp": floats_of(seen["timestamp"].combine_chunks())}
     collector.add(users.indices, variants.to_numpy().astype(np.int16), times)
     wanted: Columns = {**_WHO_AND_WHEN, "metric": "text", "value": "number"}
-    for part in _of_users(scan_events(store, value_kind(design.name), wanted), users.dictionary):
+    stored = 0
+
+    def counted(values: pa.Table) -> pa.Table:
+        nonlocal stored
+        stored += len(values)
+        return values
+
+    recorded, assigned = map(counted, scan_events(store, value_kind(design.name), wanted)), 0
+    for part in _of_users(recorded, users.dictionary):
+        assigned += len(part)
         columns = {
             name: floats_of(pc.if_else(pc.equal(part["metric"], name), part["value"], None))
             for name, metric in design.metrics.items()
@@ -46,7 +56,7 @@ def stored_rows(store: Store, record: Record) -> Rows:
         for part in _of_users(source, users.dictionary):
             columns = {name: floats_of(part[name]) for name in part.column_names[1:]}
             collector.add(part["user"], None, {n: _usable(each) for n, each in columns.items()})
-    return collector.finish()
+    return replace(collector.finish(), unassigned=stored - assigned)
 
 
 def _usable(values: Floats) -> Floats:

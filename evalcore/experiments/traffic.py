@@ -7,9 +7,11 @@ import numpy as np
 
 from evalcore.experiments.users import Users
 from evalcore.settings.experiment import Experiment
-from evalcore.stats.counts import split_p
+from evalcore.stats.counts import sequential_split_p, split_p
 
 BROKEN_P = 0.001
+CERTAIN_P = 0.01
+"""For a sequential p. A fixed one that is read every hour will at some hour fire by chance."""
 MOST_MIXED = 0.05
 """Users who saw several variants are left out, which is harmless only while they are few."""
 _DAY = 86_400
@@ -21,6 +23,7 @@ class Traffic:
     users: dict[str, int]
     shares: dict[str, float]
     p: float
+    p_sequential: float
     mixed: int
     unexposed: int
     users_per_day: float | None
@@ -28,10 +31,12 @@ class Traffic:
     @classmethod
     def of(cls, experiment: Experiment, users: Users, until: float | None) -> Self:
         shares = {cell.name: cell.share for cell in experiment.cells}
+        split = users.counts.astype(float), np.array(list(shares.values()))
         return cls(
             dict(zip(shares, users.counts.tolist(), strict=True)),
             shares,
-            split_p(users.counts.astype(float), np.array(list(shares.values()))),
+            split_p(*split),
+            sequential_split_p(*split),
             users.mixed,
             users.unexposed,
             _pace(users, until),
@@ -45,10 +50,13 @@ class Traffic:
         faults = []
         if self.p < BROKEN_P:
             name = max(self.users, key=self._surprise)
+            chance = "Chance does not explain that"
+            if self.p_sequential >= CERTAIN_P:
+                chance = "Over many looks chance can do that, and then it clears. If not"
             faults.append(
                 f"{name} has {self.users[name]:,} of {self.total:,} users, where its weight gives "
-                f"about {self.shares[name] * self.total:,.0f}. Chance does not explain that: look "
-                "for lost exposures, a filter on the data, or weights that differ from the file's."
+                f"about {self.shares[name] * self.total:,.0f}. {chance}: look for lost "
+                "exposures, a filter on the data, or weights that differ from the file's."
             )
         if self.mixed > MOST_MIXED * (self.total + self.mixed):
             faults.append(
@@ -67,6 +75,7 @@ class Traffic:
     def summary(self) -> dict[str, Any]:
         return {
             "p": self.p,
+            "p_sequential": self.p_sequential,
             "ok": not self.faults(),
             "users": self.total,
             "mixed": self.mixed,

@@ -32,6 +32,14 @@ class Moments:
         return cls(*np.array([_moments(values) for values in groups]).T)
 
     @classmethod
+    @np.errstate(all="ignore")
+    def of_rates(cls, hits: ArrayLike, trials: ArrayLike) -> Self:
+        """Of groups whose values are 1 for a hit, else 0."""
+        n = np.asarray(trials, dtype=np.float64)
+        rate = np.divide(hits, n)
+        return cls(n, rate, rate * (1 - rate) * n / (n - 1), np.floor(rate), np.ceil(rate))
+
+    @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
         return cls(*(np.stack([getattr(part, f.name) for part in parts]) for f in fields(cls)))
 

@@ -1,11 +1,13 @@
 """Tests on how many users each group has, and on how many of them responded."""
 
 import numpy as np
-from scipy.special import bdtr, bdtrc, chdtrc
+from scipy.special import bdtr, bdtrc, chdtrc, gammaln
 
 from evalcore.stats.permutation import Floats
 
 _FEWEST_EXPECTED = 5
+_PRIOR_USERS = 200
+"""The prior's weight. At this one it expects an even split to be off by 3.5 points."""
 
 
 def split_p(counts: Floats, shares: Floats) -> float:
@@ -30,3 +32,18 @@ def equal_rates_p(hits: tuple[int, int], trials: tuple[int, int]) -> float:
         return 1.0
     gap = max(0.0, abs(hits[0] * trials[1] - hits[1] * trials[0]) - total / 2)
     return float(chdtrc(1, total * gap**2 / margins))
+
+
+def sequential_split_p(counts: Floats, shares: Floats) -> float:
+    """Return the like of `split_p` that stays valid however often one looks.
+
+    It is the inverse of the likelihood ratio, mixed over a Dirichlet prior round `shares`
+    (Lindon and Malek, 2022), which is a martingale while users do follow `shares`.
+    """
+    if counts[shares == 0].any():
+        return 0.0
+    counts, shares = counts[shares > 0], shares[shares > 0]
+    prior = _PRIOR_USERS * shares
+    evidence = (gammaln(prior + counts) - gammaln(prior) - counts * np.log(shares)).sum()
+    evidence -= gammaln(_PRIOR_USERS + counts.sum()) - gammaln(_PRIOR_USERS)
+    return float(np.exp(-max(evidence, 0)))

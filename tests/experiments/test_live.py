@@ -7,11 +7,13 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from evalcore.client.assignment import Definition
 from evalcore.errors import InputError
 from evalcore.events import kinds
 from evalcore.events.journal import append
 from evalcore.events.upkeep import compact, erase_user
 from evalcore.experiments import states
+from evalcore.experiments.catalog import describe
 from evalcore.experiments.intake import receive
 from evalcore.experiments.live import analyze_stored, check
 from evalcore.notify.outbox import deliver
@@ -140,6 +142,18 @@ def test_an_exposure_must_agree_with_the_hash_and_a_resent_item_counts_once(stor
     assert {each["mean"] for each in summary["metrics"][0]["variants"]} == {10, None}
 
 
+def test_a_value_that_overtakes_its_exposure_counts_and_a_strangers_does_not(any_store):
+    started = start(any_store).started.timestamp()
+    value = {"metric": "wait", "value": 2, "timestamp": started + 2e-5}
+    early = [value | {"user": user, "id": user} for user in ("u-17", "stranger")]
+    assert ["never assigned" in cause for cause in causes(any_store, *early)] == [True, True]
+    exposure = {"user": "u-17", "variant": "plain", "timestamp": started + 1e-5}
+    assert causes(any_store, exposure, early[0]) == []
+    summary = analysis(any_store)
+    assert [(v["n"], v["mean"]) for v in summary["metrics"][1]["variants"]] == [(1, 2), (0, None)]
+    assert summary["notes"][-1] == "Values left out because their user was never assigned: 1."
+
+
 def log(store, kind, users, when=None, **columns):
     times = [when or datetime.now(UTC)] * len(users)
     append(store, kind, pa.table({"timestamp": times, "user": list(map(str, users)), **columns}))
@@ -236,6 +250,35 @@ def test_a_decision_is_announced_once(store, news):
     [message] = news()
     assert message["title"] == "Experiment tone: Ship friendly."
     assert message["message"].endswith("http://eval.test/experiments/tone")
+
+
+def users_of(store, variant, first, last):
+    with store.read() as connection:
+        definition = Definition(describe(states.read_records(connection)["tone"]))
+    return [u for u in range(3000) if definition.variant_of(str(u)) == variant][first:last]
+
+
+def test_a_split_that_chance_could_give_at_some_look_is_not_announced(store, news):
+    start(store)
+    take_part(
+        store, users_of(store, "plain", 0, 553) + users_of(store, "friendly", 0, 447), nothing
+    )
+    assert (analysis(store)["decision"], news()) == ("invalid", [])
+    take_part(store, users_of(store, "plain", 553, 650), nothing)
+    [message] = news()
+    assert "the traffic split is broken" in message["title"]
+
+
+@pytest.mark.parametrize(("answering", "messages"), [(200, 0), (120, 1)])
+def test_response_rates_are_announced_once_they_differ_beyond_doubt(
+    store, news, answering, messages
+):
+    start(store)
+    for variant, count in (("plain", 250), ("friendly", answering)):
+        take_part(store, users_of(store, variant, 0, count), friendly_wins)
+        take_part(store, users_of(store, variant, count, 500), nothing)
+    assert analysis(store)["conclusion"] == "No winner: the response rates differ."
+    assert len(news()) == messages
 
 
 @pytest.mark.parametrize(("pausing", "state"), [(True, "paused"), (False, "running")])

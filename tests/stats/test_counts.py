@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evalcore.stats.counts import equal_rates_p, split_p
+from evalcore.stats.counts import equal_rates_p, sequential_split_p, split_p
 
 
 @pytest.mark.parametrize(
@@ -23,3 +23,11 @@ def test_rates_agree_with_scipy():
     expected = stats.chi2_contingency([[30, 70], [55, 65]]).pvalue
     assert equal_rates_p((30, 55), (100, 120)) == pytest.approx(expected)
     assert equal_rates_p((100, 120), (100, 120)) == 1
+
+
+def test_the_sequential_split_is_the_dirichlet_multinomials_likelihood_ratio():
+    counts, shares = np.array([700, 180, 120]), np.array([0.8, 0.1, 0.1])
+    mixed = stats.dirichlet_multinomial.pmf(counts, 200 * shares, 1000)
+    expected = stats.multinomial.pmf(counts, 1000, shares) / mixed
+    assert sequential_split_p(counts, shares) == pytest.approx(expected, rel=1e-6, abs=0)
+    assert sequential_split_p(np.zeros(3), shares) == 1
