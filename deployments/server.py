@@ -15,6 +15,7 @@ from filelock import BaseFileLock, FileLock
 
 from evalcore.deployments.environment import LOOPBACK, NO_ANALYTICS, own_server_settings
 from evalcore.errors import IncompleteError, InputError
+from evalcore.runs.flow_links import FLOW_RUNS_KEPT
 
 DEFAULT_PORT = 4200
 START_SECONDS = 300
@@ -77,6 +78,9 @@ def _server_settings(home: Path, url: str, password: str, *, temporary: bool) ->
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),  # site-packages may be read-only.
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": str(not temporary),
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+        # Otherwise every hourly flow run stays for good, with its logs and artifacts.
+        "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
+        "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": f"P{FLOW_RUNS_KEPT.days}D",
         # One transaction for each event makes SQLite refuse the client, which then waits 2 s.
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
         # Whole seconds: Prefect rounds this down, and at 0 the idle server takes a whole core.

@@ -13,6 +13,7 @@ import httpx
 import pytest
 
 from tests.support.browser import sign_in
+from tests.support.experiments import friendly_wins, take_part, write_experiment
 from tests.support.prefect_server import wait_for
 from tests.support.suites import stored_bytes
 from tests.support.up import CARELESS, GOOD, SAMPLES, STUCK, needs_proc, up
@@ -20,6 +21,7 @@ from tests.support.up import CARELESS, GOOD, SAMPLES, STUCK, needs_proc, up
 pytestmark = [pytest.mark.prefect, pytest.mark.timeout(600)]
 
 KEY = "an-unremarkable-credential"
+SHIP = "Experiment tone: Ship friendly."
 
 
 def check_server_is_private(running):
@@ -99,13 +101,18 @@ def test_a_schedule_fires_and_a_careless_edit_fails_aloud(shop, evalcore, chromi
 
 
 def let_three_nights_pass():
-    """Move the runs that the scheduler has planned into the past."""
+    """Move the runs that the scheduler has planned, and one of the experiments', into the past."""
     with closing(sqlite3.connect(".evalcore/prefect/prefect.db")) as database, database:
         database.execute(
             "UPDATE flow_run SET idempotency_key = id,"
             " expected_start_time = datetime(expected_start_time, '-3 days'),"
             " next_scheduled_start_time = datetime(next_scheduled_start_time, '-3 days')"
-            " WHERE state_type = 'SCHEDULED' AND parameters LIKE '%nightly%'"
+            " WHERE state_type = 'SCHEDULED' AND (parameters LIKE '%nightly%' OR id = ("
+            "  SELECT run.id FROM flow_run run JOIN flow ON flow.id = run.flow_id"
+            "  WHERE flow.name = 'experiments' AND state_type = 'SCHEDULED'))"
+        )
+        database.execute(
+            "UPDATE flow_run SET end_time = datetime('now', '-91 days') WHERE name = 'long ago'"
         )
         database.execute(
             "UPDATE flow_run_state"
@@ -114,7 +121,7 @@ def let_three_nights_pass():
 
 
 @needs_proc
-def test_after_a_power_cut_work_resumes_and_missed_nights_run_once(shop, evalcore):
+def test_after_a_power_cut_work_resumes_and_missed_nights_run_once(shop, evalcore, store):
     far_from_now = (datetime.now(ZoneInfo("UTC")).hour + 12) % 24
     shop.write_suite("nightly", schedule=f"0 {far_from_now} * * *")
     shop.write_suite("support", on_change=True)
@@ -126,12 +133,18 @@ def test_after_a_power_cut_work_resumes_and_missed_nights_run_once(shop, evalcor
 
     with up() as running:
         wait_for(lambda: len(planned()) == 3)
+        flow = planned()[0]["flow_id"]
+        old = running.prefect.post(
+            "/flow_runs/", flow_id=flow, name="long ago", state={"type": "COMPLETED"}
+        )
         shop.prompt.write_text(STUCK)
         wait_for(lambda: shop.saved_answers() == SAMPLES - 1)
         os.kill(running.first_child, signal.SIGKILL)
         running.signal_group(signal.SIGKILL)
     let_three_nights_pass()
     shop.unstuck.set()
+    evalcore("experiment", "start", write_experiment())
+    take_part(store, range(300), friendly_wins)
 
     with up() as running:
         prefect = running.prefect
@@ -140,8 +153,13 @@ def test_after_a_power_cut_work_resumes_and_missed_nights_run_once(shop, evalcor
         prefect.wait_for_run(shop.folder, "nightly on schedule", "Completed")
         states = [run["state_name"] for run in planned() if run["state_type"] != "SCHEDULED"]
         assert sorted(states) == ["Completed", "Missed", "Missed"]
+        prefect.wait_for_run(shop.folder, "experiments", "Completed")
+        wait_for(lambda: SHIP in shop.titles)
+        wait_for(lambda: prefect.http.get(f"/flow_runs/{old['id']}").status_code == 404)
         assert running.signal_group(signal.SIGTERM) == 0
-    assert shop.titles == ["evalcore: support crashed", "evalcore: support passes again"]
+    titles = shop.titles
+    titles.remove(SHIP)
+    assert titles == ["evalcore: support crashed", "evalcore: support passes again"]
     # The night's run, the interrupted run, and again only the question that was under way.
     assert len(shop.asked(STUCK)) == SAMPLES + SAMPLES + 1
     assert len(shop.asked(GOOD)) == SAMPLES
