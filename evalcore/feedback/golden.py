@@ -1,7 +1,6 @@
 """Making an approved correction a critical sample of the golden dataset, and undoing that."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ from evalcore.settings.suite import Suite
 from evalcore.store.cache import content_key
 from evalcore.store.store import Store
 from evalcore.text.duplicates import QuestionIndex
-from evalcore.text.personal import mask
+from evalcore.text.personal import mask, mask_within
 
 TAG = "feedback"
 
@@ -65,9 +64,9 @@ def add_golden(
     """Write a sample for each correction, and return whatever keeps a run from guarding them."""
     suites = project_suites(project)
     users = [suite for suite in suites if suite.dataset.path == source.path]
-    hide = partial(mask, keep=public_contacts(suites))
-    samples = [_sample(item, hide) for item in approved]
-    mistakes = {sample_id(item.id): hide(item.answer or "") for item in approved}
+    keep = public_contacts(suites)
+    samples = [_sample(item, keep) for item in approved]
+    mistakes = {sample_id(item.id): mask(item.answer or "", keep) for item in approved}
     with editing(source, create=True) as draft:
         warnings = list(_clashes(draft, samples))
         shared = _to_be_selected(users) | ({"keywords": list(keywords)} if keywords else {})
@@ -100,24 +99,15 @@ def remove_golden(project: Project, file: str, feedback_ids: Sequence[str]) -> l
     return present
 
 
-def _sample(item: Feedback, hide: partial[str]) -> dict[str, Any]:
+def _sample(item: Feedback, keep: Collection[str]) -> dict[str, Any]:
     sample = {
         "id": sample_id(item.id),
-        "input": masked_chat(item.messages, hide) or hide(item.question or ""),
-        "reference": [hide(item.best_answer or "")],
+        "input": mask_within(item.messages or item.question or "", keep),
+        "reference": [mask(item.best_answer or "", keep)],
         "critical": True,
     }
-    given_only = {"context": list(map(hide, item.context)), "annotator": item.reviewer}
+    given_only = {"context": mask_within(item.context, keep), "annotator": item.reviewer}
     return sample | {name: value for name, value in given_only.items() if value}
-
-
-def masked_chat(value: Any, hide: partial[str]) -> Any:
-    """Return a chat with every text in it masked, tool calls and parts of messages too."""
-    if isinstance(value, list):
-        return [masked_chat(each, hide) for each in value]
-    if isinstance(value, dict):
-        return {key: masked_chat(each, hide) for key, each in value.items()}
-    return hide(value) if isinstance(value, str) else value
 
 
 def _to_be_selected(suites: list[Suite]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ Names and street addresses have none, and are not found.
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal["secret", "email", "id_number", "card", "phone"]
 
@@ -38,18 +38,26 @@ _SECRET = re.compile(
     | ://[^\s:/@]{1,64}:(?P<login>[^\s/@]{3,128})@
     | (?i:password|passwd|api[ _-]?key|secret[ _-]?key|secret|access[ _-]?token|密码|密钥)
       ["']?\ ?(?:[:=]|是:?|为:?|is:?\ )\ ?["']?
-      (?P<assigned>(?=[!-~]{0,64}\d)[\w!@\#$%^&*+/=-]{6,})""",
+      (?P<assigned>(?![\d-]{1,6}(?:char|digit|letter))(?=[!-~]{0,64}\d)[\w!@\#$%^&*+/=-]{6,})""",
     re.ASCII | re.VERBOSE,
 )
+_ACCENTED = "À-ÖØ-öø-ɏ"
 _EMAIL = re.compile(
-    r"(?<![\w.%+-])[\w.%+-]{1,64}+@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}", re.ASCII
+    rf"""(?<![\w{_ACCENTED}.%+-])[\w{_ACCENTED}.%+-]{{1,64}}+
+    @(?:[A-Za-z0-9{_ACCENTED}-]{{1,63}}\.){{1,8}}[A-Za-z]{{2,24}}""",
+    re.ASCII | re.VERBOSE,
 )
-_START, _END = r"(?<![0-9A-Za-z])(?<!\d\.)", r"(?![0-9A-Za-z]|\.\d)"
+# A tool call's arguments are JSON within a text, where an escape puts a letter before a number.
+_START = r"(?=[\d(+])(?:(?<![0-9A-Za-z])(?<!\d\.)|(?<=\\[nrt])|(?<=\\u[0-9A-Fa-f]{4}))"
+_END = r"(?![0-9A-Za-z]|\.\d)"
+_CALLED = r"(?i:\ ?(?:number|no\.?|号码?))?\ ?(?:is|是|为)?\ ?[:\#]?\ ?"
 _ID_NUMBER = re.compile(
     rf"""{_START}(?:
       [1-8]\d{{5}}\ ?(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])\ ?\d{{3}}[\dXx]  # China
     | (?<!-)(?!000|666|9)\d{{3}}-(?!00)\d\d-(?!0000)\d{{4}}(?!-)                            # US
-    ){_END}""",
+    ){_END}
+    | (?i:\bssn|social\ security|passport|身份证|护照){_CALLED}
+      (?P<named>[A-Z]{{0,2}}\d(?:[ -]?\d){{6,16}}[\dXx]?){_END}""",
     re.ASCII | re.VERBOSE,
 )
 _CARD = re.compile(
@@ -58,14 +66,23 @@ _CARD = re.compile(
     ){_END}""",
     re.ASCII | re.VERBOSE,
 )
+# A number that is called a card is masked although a slip of the finger broke its checksum.
+_NAMED_CARD = re.compile(
+    rf"(?i:card|卡){_CALLED}(?P<named>[3-6](?:[ -]?\d){{14,18}}){_END}", re.ASCII
+)
 _PHONE = re.compile(
     rf"""{_START}(?:
       (?:\(?(?:\+|00)?86\)?[ -]?)?1[3-9]\d[ -]?\d{{4}}[ -]?\d{{4}}            # Chinese mobile
+    | 1[3-9]\d\.\d{{4}}\.\d{{4}}
     | (?:\(0\d{{2,3}}\)\ ?|0\d{{2,3}}[ -])[2-9]\d{{2,3}}[ -]?\d{{4}}          # Chinese landline
     | (?<!\d[+*/=])(?:\+?1[ .-]?)?(?:\([2-9]\d\d\)\ ?|[2-9]\d\d[.-])\d{{3}}[ .-]\d{{4}}  # US
+    | (?<!\d\ )[2-9]\d\d\ [2-9]\d\d\ \d{{4}}(?!\ \d)
+    | 07\d{{3}}\ \d{{3}}\ ?\d{{3}}                                            # UK mobile
     | (?<![)=+])\+[1-9](?:[ ().-]{{0,2}}\d){{9,14}}                           # international
     ){_END}
-    | (?i:phone|tel|mobile|cell|call|电话|手机)[^\d\n]{{0,16}}
+    | (?i:(?:phone|tel|mobile|cell|call|电话|手机)[^\d\n]{{0,16}}
+      | (?:my\ number|(?:reach|text|contact)\ me|whatsapp|wechat|\b[wv]x|微信|座机|联系我|联系方式)
+        [^\d\n]{{0,5}})
       (?P<named>\d(?:[ -]?\d){{9,11}}){_END}""",
     re.ASCII | re.VERBOSE,
 )
@@ -102,6 +119,7 @@ def find_personal_data(text: str) -> list[Finding]:
     if _MANY_DIGITS.search(text):
         candidates += _matches("id_number", _ID_NUMBER, text)
         candidates += _matches("card", _CARD, text, _is_card)
+        candidates += _matches("card", _NAMED_CARD, text)
         candidates += _matches("phone", _PHONE, text)
     findings: list[Finding] = []
     for found in sorted(candidates, key=lambda finding: (finding.start, -finding.end)):
@@ -120,3 +138,14 @@ def mask(text: str, keep: Collection[str] = ()) -> str:
             parts += [text[position:start], f"[{kind.upper()}]"]
             position = end
     return "".join([*parts, text[position:]])
+
+
+def mask_within(value: Any, keep: Collection[str] = ()) -> Any:
+    """Return JSON-like data, such as a chat with its tool calls, with every value masked."""
+    if isinstance(value, list):
+        return [mask_within(each, keep) for each in value]
+    if isinstance(value, dict):
+        return {key: mask_within(each, keep) for key, each in value.items()}
+    if isinstance(value, int) and (hidden := mask(str(value), keep)) != str(value):
+        return hidden
+    return mask(value, keep) if isinstance(value, str) else value

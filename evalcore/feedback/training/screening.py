@@ -7,7 +7,6 @@ given to the exact rules, which are fifty times slower.
 import json
 import re
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,14 +14,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evalcore.errors import InputError
-from evalcore.feedback.golden import masked_chat
 from evalcore.feedback.suites import public_contacts, safety_settings
 from evalcore.scorers.safety.policy import DEFAULT_POLICY, Policy
 from evalcore.settings.suite import Suite
 from evalcore.tables.batch import mask_of
 from evalcore.tables.cells import dump_json
 from evalcore.text.patterns import PatternTooSlowError
-from evalcore.text.personal import PERSONAL_DATA_HINT, mask
+from evalcore.text.personal import PERSONAL_DATA_HINT, mask, mask_within
 
 _CONDITION = re.compile(r"\(\?<?[!=](?:[^()]|\([^()]*\))*\)|\\b")
 # Without their conditions the built-in patterns match more, never less, and RE2 can run them.
@@ -48,7 +46,7 @@ class Screen:
     """The rules of all the project's suites together, or the built-in ones if they have none."""
 
     def __init__(self, suites: list[Suite]) -> None:
-        self.hide = partial(mask, keep=public_contacts(suites))
+        self._keep = public_contacts(suites)
         policies = [safety.policy for safety in safety_settings(suites)] or [{}]
         off: dict[str, list[str]] = {name: [] for name in DEFAULT_POLICY}
         replaced = {name: off[name] for name in off if all(name in policy for policy in policies)}
@@ -60,14 +58,13 @@ class Screen:
         encoded = texts.dictionary_encode()  # A system prompt stands in every row.
         distinct = encoded.dictionary
         suspect = pc.match_substring_regex(folded(distinct), PERSONAL_DATA_HINT)
-        hidden = pa.array(map(self.hide, distinct.filter(suspect).to_pylist()), pa.string())
-        return pc.replace_with_mask(distinct, suspect, hidden).take(encoded.indices)
+        hidden = [mask(text, self._keep) for text in distinct.filter(suspect).to_pylist()]
+        replaced = pc.replace_with_mask(distinct, suspect, pa.array(hidden, pa.string()))
+        return replaced.take(encoded.indices)
 
     def masked_chats(self, chats: pa.Array) -> pa.Array:
-        """In JSON an escape such as `\\n` would hide the start of a number, so it is decoded."""
-
         def hide(chat: str) -> str:
-            return dump_json(masked_chat(json.loads(chat), self.hide))
+            return dump_json(mask_within(json.loads(chat), self._keep))
 
         return _each_distinct(chats, hide, pa.string())
 
