@@ -16,6 +16,7 @@ from evalcore.tables.batch import Batch, rows_where
 from evalcore.tables.convert import parse_each, to_lists
 from evalcore.tables.header import name_key
 from evalcore.tables.reader import Field
+from evalcore.text.ratings import rating_in
 
 
 def _as_in_requests(name: str, *more: str) -> Field:
@@ -63,8 +64,6 @@ _SPELLINGS = {
 }
 _TYPE_OF = {name_key(word): name for name in TYPES for word in (name, *_SPELLINGS[name].split())}
 _DECORATION = re.compile("^feedbacktype\\.|[\U0001f3fb-\U0001f3ff\ufe0f]")  # An enum; a skin tone.
-_RATING = re.compile(r"([1-5])(?:[.,]0+)? ?(?:/ ?5|stars?|星|分)?")
-_STARS = re.compile("([★⭐]{1,5})☆*")
 
 
 def _type(text: str) -> str:
@@ -80,10 +79,8 @@ def _thumbs(text: str) -> str:
 
 def _rating(text: str) -> str:
     """Return the number as text, or the type for a thumb, which some exports call a rating."""
-    if found := _RATING.fullmatch(text):
-        return found[1]
-    if found := _STARS.fullmatch(text.replace("\ufe0f", "")):
-        return str(len(found[1]))
+    if rating := rating_in(text, 5):
+        return str(rating)
     if not any(map(str.isdigit, text)) and (name := _TYPE_OF.get(name_key(text))):
         return name
     raise ValueError("is not a whole number from 1 to 5")

@@ -18,13 +18,14 @@ from evalcore.settings.criteria import MAX_CRITERIA, Criteria, Criterion
 from evalcore.store.schema.reviews import ratings, review_items, reviews
 from evalcore.store.store import Store
 from evalcore.tables.batch import Origin, ReadOptions
+from evalcore.tables.convert import MISSING
 from evalcore.tables.reader import Field, read_table
 
 _FIELDS = {
     "item": Field("text", ["item_id", "id", "sample", "条目", "编号"], required=True),
     "rater": Field("text", ["rater_id", "annotator", "reviewer", "evaluator", "评分人", "标注员"]),
     "criterion": Field("text", ["criteria", "dimension", "维度", "评分标准"], required=True),
-    "score": Field("number", ["rating", "评分", "分数"], expected=True),
+    "score": Field("text", ["rating", "评分", "分数"], expected=True),
     "comment": Field("text", ["comments", "notes", "备注", "评语"]),
 }
 
@@ -35,7 +36,7 @@ class _Row(NamedTuple):
     item: str
     rater: str
     criterion: str
-    score: float | None
+    score: str | None
     comment: str | None
 
 
@@ -111,6 +112,7 @@ def _read_rows(path: Path, rater: str | None, options: ReadOptions | None) -> It
         for line, item, who, criterion, score, comment in zip(
             batch.lines.tolist(), *cells, strict=True
         ):
+            score = None if score is None or score.lower() in MISSING else score
             if score is None and not comment:
                 continue  # A row of an exported sheet that was left open.
             if not (who := who or rater):

@@ -150,7 +150,7 @@ def save_work(
     review: Review,
     rater: Rater,
     item: int,
-    scores: Mapping[int, float],
+    scores: Mapping[int, int | str],
     *,
     comment: str | None = None,
     skip: bool = False,

@@ -17,18 +17,19 @@ from evalcore.settings.criteria import Criterion
 from evalcore.store.schema import UtcTime
 from evalcore.store.schema.reviews import ratings, review_items, review_visits
 from evalcore.store.store import Store
+from evalcore.text.ratings import rating_in
 
 MAX_COMMENT = 10_000
 VISIT = ["review", "item", "rater"]
 
 
-def checked_score(criterion: Criterion, score: float) -> int:
-    if score not in range(1, criterion.points + 1):
-        raise InputError(
-            f"{criterion.name} is rated with a whole number from 1 to {criterion.points}, "
-            f"not {score:g}."
-        )
-    return int(score)
+def checked_score(criterion: Criterion, score: int | str) -> int:
+    if rating := rating_in(str(score), criterion.points):
+        return rating
+    raise InputError(
+        f"{criterion.name} is rated with a whole number from 1 to {criterion.points}, "
+        f"not {score!s:.40}."
+    )
 
 
 def write_ratings(

@@ -12,11 +12,13 @@ from starlette.exceptions import HTTPException
 
 from evalcore.errors import EvalcoreError, InputError
 from evalcore.reports.excerpts import printable
+from evalcore.review.raters import find_rater
 from evalcore.store.faults import storage_fault
 from evalcore.web.access import signed_in
 from evalcore.web.pages import page
+from evalcore.web.rating_words import CHINESE_CAUSES, words_for
+from evalcore.web.site import site_of
 
-_TITLES = {403: "Not allowed", 404: "Not found", 500: "Something broke", 503: "Try again shortly"}
 _PLAINER = {"Not Found": "There is nothing at this address."}
 
 
@@ -36,14 +38,26 @@ def _refuse(
     if "text/html" not in request.headers.get("accept", ""):
         return JSONResponse({"error": cause}, status, headers)
     if status == 401:
-        response = page(request, "login.html", status=status, problem=None)
+        response = page(request, "login.html", status=status, problem=None, **words_for(request))
     else:
-        if status < 500 and not hasattr(request.state, "token"):
-            request.state.token = next(iter(signed_in(request)), None)
-        title = _TITLES.get(status, "That did not work")
-        response = page(request, "failure.html", status=status, title=title, cause=cause)
+        response = _failure_page(request, status, cause)
     response.headers.update(headers or {})
     return response
+
+
+def _failure_page(request: Request, status: int, cause: str) -> Response:
+    state, kind = request.state, status if status in CHINESE_CAUSES else 400
+    token = getattr(state, "token", None)
+    if status < 500:  # Otherwise the database may be what failed.
+        token = state.token = token or next(iter(signed_in(request)), None)
+        if token and token.role == "rater":
+            state.language = find_rater(site_of(request).store, token.name).language
+    for_rater = token.role == "rater" if token else request.url.path.split("/")[1] == "rate"
+    words = words_for(request, getattr(state, "language", None) if for_rater else "en")
+    if words["language"] == "zh":
+        cause = CHINESE_CAUSES[kind]
+    shown = {"title": words["t"][str(kind)], "cause": cause, "for_rater": for_rater}
+    return page(request, "failure.html", status=status, **shown, **words)
 
 
 def _handle(request: Request, error: Exception) -> Response:

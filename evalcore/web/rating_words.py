@@ -1,5 +1,9 @@
 """What the raters' pages say, in English and Chinese."""
 
+from typing import Any
+
+from fastapi import Request
+
 from evalcore.settings.criteria import Language
 
 _WORDS = {
@@ -60,7 +64,28 @@ _WORDS = {
     ),
     "skipped": ("Return to the {skipped:,} you skipped", "查看跳过的 {skipped:,} 条"),
     "sign_out": ("Sign out", "退出"),
+    "sign_in": ("Sign in", "登录"),
+    "link": ("Link or token", "链接或令牌"),
+    "revoked": (
+        "This link was revoked, or replaced by a newer one.",
+        "此链接已失效，或已被新的链接取代。请向评审负责人索取新链接。",
+    ),
+    "to_queue": ("Back to your queue", "返回你的评审任务"),
+    "400": ("That did not work", "操作没有成功"),
+    "403": ("Not allowed", "无权访问"),
+    "404": ("Not found", "页面不存在"),
+    "500": ("Something broke", "系统出错了"),
+    "503": ("Try again shortly", "请稍后再试"),
 }
+
+CHINESE_CAUSES = {
+    400: "这次提交的内容没有保存。请返回并刷新页面后重试。",
+    403: "你的链接只能打开你自己的评审任务，并且只能在本站页面上提交。",
+    404: "你的任务中没有这一页。这项评审或条目可能已被删除。",
+    500: "此前已保存的评分不受影响。请告知评审负责人。",
+    503: "暂时无法读写数据。此前已保存的评分不受影响。",
+}
+"""By status. They stand in for a cause, which is in English."""
 
 WORDS: dict[Language, dict[str, str]] = {
     "en": {key: english for key, (english, _) in _WORDS.items()},
@@ -75,3 +100,9 @@ def preferred_language(accept_language: str) -> Language:
             if tag.strip().startswith(language):
                 return language
     return "en"
+
+
+def words_for(request: Request, chosen: Language | None = None) -> dict[str, Any]:
+    """Return a template's `language` and its words `t`: as `chosen`, else the browser's."""
+    language = chosen or preferred_language(request.headers.get("accept-language", ""))
+    return {"language": language, "t": WORDS[language]}

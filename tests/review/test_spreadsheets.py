@@ -29,6 +29,8 @@ def test_a_raters_later_rating_replaces_the_earlier(any_store):
         (("s1", "a", "accuracy", 99), "from 1 to 5, not 99"),
         (("s1", "a", "accuracy", 3.5), "whole number"),
         (("s1", "a", "accuracy", "good"), "good"),
+        (("s1", "a", "accuracy", "4/10"), "from 1 to 5, not 4/10"),
+        (("s1", "a", "accuracy", "TRUE"), "not TRUE"),
         (("s1", "", "accuracy", 3), "no rater"),
         (("s9", "a", "accuracy", 3), "no item 's9'"),
         (("s1", "a", "acuracy", 3), "looks like 'accuracy'"),
@@ -42,6 +44,13 @@ def test_one_bad_row_refuses_the_file_and_names_its_line(row, cause):
     assert cause in outcome.stderr
     assert "ratings.csv" in outcome.stderr and "3" in outcome.stderr
     assert report()["progress"]["ratings"] == 0
+
+
+def test_a_score_is_read_as_people_write_it():
+    spellings = ["4分", "４ 分", "4/5", "4 stars", "★★★★☆", "4,0", "N/A"]
+    import_rows([("x", f"r{n}", "tone", score) for n, score in enumerate(spellings)])
+    tone = report()["criteria"]["tone"]
+    assert (tone["min"], tone["max"], tone["count"]) == (4, 4, 6)
 
 
 def test_a_file_as_excel_saves_it_gives_the_same_ratings():

@@ -161,3 +161,14 @@ def test_a_database_outage_is_a_503_and_rating_goes_on_afterwards(tmp_path, monk
             database.start()
             assert (refused.status_code, refused.headers["retry-after"]) == (503, "5")
             assert ana.post(address, data=FOURS).json()["done"]
+
+
+def test_a_raters_error_pages_are_in_their_language(site):
+    rater, html = site.client("rater", "李娜"), {"Accept": "text/html"}
+    assert "Back to your queue" in rater.get("/rate/9", headers=html).text
+    rater.post("/rate/language", data={"language": "zh"})
+    for path, title in [("/rate/9", "页面不存在"), ("/runs", "无权访问")]:
+        shown = rater.get(path, headers=html).text
+        assert title in shown and "返回你的评审任务" in shown and "Sign out" not in shown
+    stranger = site.client().post("/login", data={"token": "x"}, headers={"Accept-Language": "zh"})
+    assert "此链接已失效" in stranger.text

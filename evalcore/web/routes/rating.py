@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from evalcore.errors import InputError
 from evalcore.review import queue
 from evalcore.review.items import read_item
 from evalcore.review.raters import Rater, find_rater, save_rater
@@ -17,14 +16,16 @@ from evalcore.web.access import RaterToken
 from evalcore.web.bodies import FormBody
 from evalcore.web.failures import or_not_found
 from evalcore.web.pages import RowNumber, local_path, page, redirect
-from evalcore.web.rating_words import WORDS, preferred_language
+from evalcore.web.rating_words import preferred_language, words_for
 from evalcore.web.site import CurrentSite, Feature
 
 pages = APIRouter()
 
 
-def _rater(site: CurrentSite, token: RaterToken) -> Rater:
-    return find_rater(site.store, token.name)
+def _rater(request: Request, site: CurrentSite, token: RaterToken) -> Rater:
+    rater = find_rater(site.store, token.name)
+    request.state.language = rater.language  # An error page may find the database gone.
+    return rater
 
 
 CurrentRater = Annotated[Rater, Depends(_rater)]
@@ -44,14 +45,14 @@ class Desk:
 
     def check_handed(self, item: int) -> None:
         if not queue.was_handed(self.store, self.review, self.rater, item):
-            raise HTTPException(404, "This item is not in your queue. 你的任务中没有这一条。")
+            raise HTTPException(404, "This item is not in your queue.")
 
 
 def _desk(site: CurrentSite, rater: CurrentRater, review_id: RowNumber) -> Desk:
     with or_not_found():
         review = find_review(site.store, review_id)
     if not review.admits(rater.id):
-        raise HTTPException(404, "This review is not in your queue. 你的任务中没有这项评审。")
+        raise HTTPException(404, "This review is not in your queue.")
     return Desk(site.store, review, rater)
 
 
@@ -59,8 +60,7 @@ CurrentDesk = Annotated[Desk, Depends(_desk)]
 
 
 def _page(request: Request, rater: Rater, template: str, **context: Any) -> Response:
-    language = rater.language or preferred_language(request.headers.get("accept-language", ""))
-    return page(request, template, rater=rater, language=language, t=WORDS[language], **context)
+    return page(request, template, rater=rater, **words_for(request, rater.language), **context)
 
 
 @pages.get("/rate")
@@ -113,12 +113,9 @@ def show_item(request: Request, desk: CurrentDesk, item: RowNumber) -> Response:
     )
 
 
-def _scores(review: Review, form: dict[str, str]) -> dict[int, float]:
+def _scores(review: Review, form: dict[str, str]) -> dict[int, str]:
     given = {position: form.get(f"score-{position}") for position in range(len(review.criteria))}
-    try:
-        return {position: float(text) for position, text in given.items() if text}
-    except ValueError:
-        raise InputError("A rating is a whole number.") from None
+    return {position: text for position, text in given.items() if text}
 
 
 @pages.post("/rate/{review_id}/{item}")
