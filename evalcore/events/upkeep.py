@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, delete, func, select
 
 from evalcore.events.clock import DAY, to_micros
 from evalcore.events.columns import stack
-from evalcore.events.kinds import LOG_PREFIX, RATING, REQUEST, SCORE
+from evalcore.events.kinds import LOG_PREFIX, RATING, REQUEST, SCORE, holds_requests
 from evalcore.events.parts import Part, folder_of, load, open_part, write_file
 from evalcore.settings.project import Project
 from evalcore.store import files
@@ -105,17 +105,22 @@ def _remove(store: Store, where: ColumnElement[bool]) -> int:
     return removed
 
 
-def erase_user(store: Store, user: str) -> dict[str, list[str | None]]:
-    """Remove every event of one user, from disk too. Return the ids of those events by kind."""
+def erase_user(
+    store: Store, user: str, anonymous: Sequence[str] = ()
+) -> dict[str, list[str | None]]:
+    """Remove every event of one user, from disk too. Return the ids of those events by kind.
+
+    `anonymous` are the ids of requests that are theirs although they name no user.
+    """
     erased: dict[str, list[str | None]] = {}
     with _rewriting(store):
         _compact(store)
         parts = _list(store, _part.path.is_not(None))
         for part in parts:
-            users = _load(store, part, ["user"])
-            if "user" in users.column_names and pc.any(_is(users, user)).as_py():
+            named = anonymous if holds_requests(part.kind) else ()
+            owners = _load(store, part, ["user", "id"] if named else ["user"])
+            if pc.any(theirs := _is(owners, user, named)).as_py():
                 events = _load(store, part)
-                theirs = _is(events, user)
                 ids = _ids(events.filter(theirs))
                 _replace(store, [part], events.filter(pc.invert(theirs)), ids)
                 erased.setdefault(part.kind, []).extend(ids)
@@ -127,8 +132,14 @@ def erase_user(store: Store, user: str) -> dict[str, list[str | None]]:
     return erased
 
 
-def _is(events: pa.Table, user: str) -> pa.ChunkedArray:
-    return pc.equal(events["user"].cast(pa.string()), user).fill_null(False)
+def _is(events: pa.Table, user: str, anonymous: Sequence[str]) -> pa.ChunkedArray:
+    users, ids = (
+        events[name].cast(pa.string())
+        if name in events.column_names
+        else pa.nulls(len(events), pa.string())
+        for name in ("user", "id")
+    )
+    return pc.coalesce(pc.equal(users, user), pc.is_in(ids, pa.array(anonymous, pa.string())))
 
 
 def _ids(events: pa.Table) -> list[str | None]:

@@ -1,7 +1,7 @@
 """Making a review from a run or from a file of questions and answers."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from evalcore.datasets.reading import open_dataset
 from evalcore.errors import InputError
-from evalcore.review.items import SAMPLE_COLUMNS, Item, add_items, item_from_sample
+from evalcore.review.items import SAMPLE_COLUMNS, USER_COLUMNS, Item, add_items, item_from_sample
 from evalcore.review.ratings import checked_score
 from evalcore.review.reviews import RATERS_NEEDED, Review, Source, add_review, invite
 from evalcore.runs.records import Run
@@ -46,7 +46,7 @@ def draw_from_run(
     if not rows.size:
         raise InputError(f"Run {run.id} has no {'failed ' if failures else ''}answers to review.")
     drawn = _shuffled(rows, size, seed)
-    samples = results.rows(drawn, SAMPLE_COLUMNS)
+    samples = results.rows(drawn, _with_user(results.columns))
     kind: Any = "failures" if failures else "random"
     source = Source(kind, run.id, seed, rows.size, run.manifest.dataset.version)
     return Draw(source, [item_from_sample(samples[row], masked=masked) for row in drawn.tolist()])
@@ -64,6 +64,10 @@ def draw_from_file(
     return Draw(source, [item_from_sample(samples[row], masked=masked) for row in rows])
 
 
+def _with_user(columns: Iterable[str]) -> list[str]:
+    return [*SAMPLE_COLUMNS, *matching(columns, USER_COLUMNS)]
+
+
 def _shuffled(rows: Positions, size: int, seed: int) -> Positions:
     if min(size, len(rows)) > MAX_ITEMS:
         raise InputError(f"A review holds at most {MAX_ITEMS:,} items. Give a smaller --size.")
@@ -77,10 +81,9 @@ def _read_answers(path: Path) -> Iterator[dict[str, Any]]:
     lone_answer = table["output"].null_count == table.num_rows
     if lone_answer and table["reference"].null_count == table.num_rows:
         raise InputError(f"{path} has no answers to rate. Name their column `answer` or `output`.")
-    users = matching(table.column_names, ["user", "user_id"])[:1]
-    wanted = [name for name in SAMPLE_COLUMNS if name in table.column_names and name != "user"]
-    for sample in table.select(wanted + users).to_pylist():
-        sample |= {"repeat": 0, "user": sample[users[0]] if users else None}
+    wanted = [name for name in _with_user(table.column_names) if name in table.column_names]
+    for sample in table.select(wanted).to_pylist():
+        sample["repeat"] = 0
         if lone_answer:
             sample |= {"output": (sample["reference"] or [""])[0], "reference": None}
         yield sample
@@ -89,7 +92,7 @@ def _read_answers(path: Path) -> Iterator[dict[str, Any]]:
 def read_practice(path: Path, criteria: Sequence[Criterion], *, masked: bool = True) -> list[Item]:
     """Read questions and answers that have the right rating in a column for each criterion."""
     fields = {
-        criterion.name: Field("number", list(criterion.title.values()), required=True)
+        criterion.name: Field("text", list(criterion.title.values()), required=True)
         for criterion in criteria
     }
     fields["explanation"] = Field("text", ["notes", "comment", "why", "说明", "备注"])

@@ -3,22 +3,28 @@
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, insert, select
 
 from evalcore.errors import InputError
+from evalcore.events.kinds import REQUEST_FIELDS
 from evalcore.review.raters import plain_key
 from evalcore.review.reviews import Review
 from evalcore.store.cache import content_key
 from evalcore.store.schema.reviews import review_items
 from evalcore.store.store import Store
+from evalcore.tables.cells import text_of
+from evalcore.tables.reader import matching
 from evalcore.text.personal import mask
 
 SAMPLE_COLUMNS = (
     *("id", "repeat", "input", "messages", "output", "context", "reference"),
-    *("category", "difficulty", "tags", "language", "user"),
+    *("category", "difficulty", "tags", "language"),
 )
+USER_COLUMNS = ("user", *REQUEST_FIELDS["user"].aliases)
+"""Whose question it was, by which an erasure finds the item."""
 _IN_ONE_QUERY = 5000
 
 
@@ -61,8 +67,13 @@ def item_key(sample: str, repeat: int) -> str:
     return f"{sample}#{repeat + 1}" if repeat else sample
 
 
+@cache
+def _user_columns(columns: tuple[str, ...]) -> list[str]:
+    return matching(columns, USER_COLUMNS)
+
+
 def item_from_sample(sample: Mapping[str, Any], *, masked: bool) -> Item:
-    """Make an item of a row that has SAMPLE_COLUMNS."""
+    """Make an item of a row that has SAMPLE_COLUMNS, and perhaps one of USER_COLUMNS."""
 
     def shown(text: Any) -> str:
         text = text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
@@ -83,13 +94,14 @@ def item_from_sample(sample: Mapping[str, Any], *, masked: bool) -> Item:
         tags=sample["tags"] or [],
         language=sample["language"],
     )
-    repeat, user = sample["repeat"] or 0, sample["user"]
+    users = (text_of(sample[name]) for name in _user_columns(tuple(sample)))
+    repeat, user = sample["repeat"] or 0, next(filter(None, users), None)
     return Item(
         key=item_key(sample["id"], repeat),
         sample=sample["id"],
         content=content,
         repeat=repeat,
-        user=None if user is None else str(user),
+        user=user and user.strip(),
         answer_digest=digest_of(sample["output"]),
     )
 

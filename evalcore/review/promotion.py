@@ -1,6 +1,7 @@
 """Making answers that people approved into references of the golden dataset."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,6 +81,29 @@ def promote(
     return outcome
 
 
+def withdraw(source: DatasetSource, contents: Iterable[Content]) -> list[str]:
+    """Take these answers out of the samples that promotion added. Return the ids of those.
+
+    A sample goes with its last reference.
+    """
+    answers = defaultdict(set)
+    for content in contents:
+        answers[_new_id(content)].add(content.answer.strip())
+    changed = []
+    with editing(source) as draft:
+        for name in answers.keys() & draft.rows.keys():
+            references = draft.samples["reference"][draft.rows[name]].as_py() or []
+            if (left := [each for each in references if each not in answers[name]]) == references:
+                continue
+            changed.append(name)
+            if left:
+                draft.edit(name, {"reference": left})
+            else:
+                draft.remove(name)
+        draft.save()
+    return changed
+
+
 def _choose(
     store: Store, review: Review, keys: Sequence[str], min_quality: float
 ) -> list[tuple[Item, Content, dict[str, Any]]]:
@@ -124,6 +148,10 @@ def _sample_id(draft: Draft, item: Item, content: Content) -> str:
         question = draft.samples["input"][draft.rows[item.sample]].as_py() or ""
         if content.question in (question, mask(question)):
             return item.sample
+    return _new_id(content)
+
+
+def _new_id(content: Content) -> str:
     return "review-" + content_key(content.conversation or content.question, content.context)[:12]
 
 

@@ -1,9 +1,11 @@
 from pathlib import Path
 
 import pyarrow.parquet as pq
+import pytest
 
 from evalcore.events import intake as events
 from evalcore.events.reading import find_events
+from evalcore.feedback import erasure
 from evalcore.store.cache import Cache
 from tests.support.feedback import (
     add_suite,
@@ -14,8 +16,10 @@ from tests.support.feedback import (
     item,
     listed,
     praise,
+    read_lines,
     write_lines,
 )
+from tests.support.reviews import answers, rate_all, report, review_of_file, run_recorded, succeed
 from tests.support.suites import stored_bytes
 
 
@@ -55,3 +59,55 @@ def test_nothing_of_an_erased_user_stays(evalcore, any_store, project):
     assert b"quokka" not in left
     assert give(*rows)["erased"] == 5
     assert listed() == ["other"]
+
+
+def test_a_request_logged_without_a_user_goes_with_their_feedback_on_it(any_store, project):
+    logged = [{"id": name, "input": f"{name}?", "output": "A."} for name in ("own", "shared", "no")]
+    events.receive(any_store, logged, project.zone)
+    given = [("zoe", "own"), (None, "own"), ("zoe", "shared"), ("bo", "shared")]
+    give(*({"id": f"{u} {e}", "type": "negative", "user": u, "event": e} for u, e in given))
+    feedback("erase", "zoe", "--yes")
+    assert sorted(find_events(any_store, ["own", "shared", "no"])) == ["no", "shared"]
+    assert listed() == ["bo shared"]
+
+
+def test_a_golden_sample_that_shares_an_events_id_keeps_its_ratings(store, project):
+    review_of_file(answers(2))
+    rate_all({"s0": 5, "s1": 4})
+    logged = [
+        {"id": "s0", "user": "zoe", "input": "Something else?", "output": "A."},
+        {"id": "s1", "user": "zoe", "input": "question 1", "output": "A."},
+    ]
+    events.receive(store, logged, project.zone)
+    feedback("erase", "zoe", "--yes")
+    assert [each["item"] for each in report()["items"]] == ["s0"]
+
+
+@pytest.mark.parametrize("column", ["user_id", "用户"])
+def test_a_reviewed_and_promoted_answer_is_erased(column):
+    add_suite([{"id": "g", "input": "Open today?", "reference": "Yes."}])
+    run_recorded([sample | {column: 7 + n} for n, sample in enumerate(answers(2))])
+    succeed("review", "create", "r")
+    rate_all({"s0": 5, "s1": 5})
+    succeed("review", "promote", "r", "--to", "data/support.jsonl")
+    erased = feedback("erase", "7", "--yes")
+    assert (erased["review_items"], erased["golden_samples"]) == (1, 1)
+    left = [sample["input"] for sample in read_lines("data/support.jsonl")]
+    assert left == ["Open today?", "question 1"]
+
+
+def test_an_erasure_that_was_cut_short_is_finished_by_the_next(store, project, monkeypatch):
+    logged = {"id": "e", "user": "zoe", "input": "Q?", "output": "A."}
+    events.receive(store, [logged], project.zone)
+    give({"user": "agent", "rating": 5, "event": "e"})
+    erase_events = erasure.upkeep.erase_user
+
+    def erase_and_die(*arguments):
+        erase_events(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(erasure.upkeep, "erase_user", erase_and_die)
+        erasure.erase_user(store, project, "zoe")
+    feedback("erase", "zoe", "--yes")
+    assert listed() == []

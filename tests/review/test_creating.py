@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from evalcore.review.erasure import erase_samples, erase_user
+from evalcore.review.erasure import erase_items, erase_samples, items_of_user
 from evalcore.review.items import read_item
 from evalcore.review.reviews import find_review, runs_under_review
 from tests.support.reviews import (
@@ -117,7 +117,8 @@ def test_a_nul_is_stored_in_text_and_refused_in_an_id(any_store, evalcore):
 def test_erasing_and_deleting_take_the_ratings_along(evalcore, any_store):
     review_of_file([sample | {"user": f"u{n}"} for n, sample in enumerate(answers(3))])
     rate_all({"s0": 5, "s1": 4, "s2": 3})
-    assert (erase_user(any_store, "u0"), erase_samples(any_store, ["s1", "other"])) == (1, 1)
+    theirs = items_of_user(any_store, "u0", {})
+    assert (erase_items(any_store, theirs), erase_samples(any_store, ["s1", "other"])) == (1, 1)
     assert [item["item"] for item in report()["items"]] == ["s2"]
     assert report()["progress"]["ratings"] == 12
     assert evalcore("review", "delete", "r", "--yes").status == 0
