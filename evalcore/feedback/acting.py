@@ -22,8 +22,8 @@ IDLE_SECONDS = 30.0
 _EVENTS_COME_WITHIN = timedelta(hours=3)  # A monitor copies its logs hourly.
 
 
-def notify_team(store: Store, project: Project) -> None:
-    alert_team(store, project)
+def notify_team(store: Store, project: Project, *, gather: bool) -> None:
+    alert_team(store, project, gather=gather)
     deliver(store, project, only_due=True)
 
 
@@ -34,7 +34,8 @@ def pass_on(store: Store, project: Project, stop: threading.Event | None = None)
 
 
 def act(store: Store, project: Project) -> None:
-    notify_team(store, project)
+    """Act at once, on a file that has come whole."""
+    notify_team(store, project, gather=False)
     pass_on(store, project)
 
 
@@ -54,7 +55,10 @@ def acting_in_background(store: Store, project: Project) -> Iterator[Callable[[]
                 woken.wait(IDLE_SECONDS)
 
     # A thread each, so that neither a slow handler nor a slow channel holds up the other.
-    duties = [lambda: notify_team(store, project), lambda: pass_on(store, project, stop)]
+    duties = [
+        lambda: notify_team(store, project, gather=True),
+        lambda: pass_on(store, project, stop),
+    ]
     signals = [threading.Event() for _ in duties]
     threads = [
         threading.Thread(target=repeat, args=pair, name="feedback", daemon=True)

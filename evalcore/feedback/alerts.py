@@ -6,23 +6,32 @@ from sqlalchemy import ColumnElement, func, select
 
 from evalcore.events.clock import from_micros
 from evalcore.feedback.cursors import move_cursor, newest_number, read_cursor, start_cursors
-from evalcore.feedback.records import LOW_RATING, UNHAPPY, column, count_where
+from evalcore.feedback.records import LOW_RATING, UNHAPPY, StoredRow, column, count_where
 from evalcore.notify.outbox import Message, enqueue
 from evalcore.settings.project import Project
 from evalcore.store.services import web_link
 from evalcore.store.store import Store
 
 _CURSOR = "alerts"
+_OPENED = "alerts opened"
+"""When the complaints that are being gathered began. It is ahead of _CURSOR while they wait."""
 _IDS_NAMED = 5
 
 
-def alert_team(store: Store, project: Project, now: datetime | None = None) -> bool:
-    """Queue a message on the unhappy feedback since the last one, unless that is too recent."""
-    now = now or datetime.now(UTC)
+def alert_team(
+    store: Store, project: Project, now: datetime | None = None, *, gather: bool = False
+) -> bool:
+    """Queue a message on the unhappy feedback since the last one, unless that is too recent.
+
+    With `gather`, more is on its way, so the first complaint waits for the rest of its hour.
+    """
+    now, every = now or datetime.now(UTC), project.settings.feedback.alert_every
     with store.lock("feedback alerts"):
-        while (cursor := read_cursor(store, _CURSOR)) is None:
-            start_cursors(store, [_CURSOR], 0)
-        if cursor.acted and now - cursor.acted < project.settings.feedback.alert_every:
+        cursor, opened = (_cursor(store, name) for name in (_CURSOR, _OPENED))
+        if cursor.acted and now - cursor.acted < every and not gather:
+            return False
+        is_open = opened.done > cursor.done
+        if gather and is_open and now - opened.acted < every:
             return False
         # A stretch that was claimed before a crash gives the same key, and so no second message.
         last = cursor.claimed or newest_number(store)
@@ -32,10 +41,19 @@ def alert_team(store: Store, project: Project, now: datetime | None = None) -> b
         if not count_where(store, unhappy):
             move_cursor(store, _CURSOR, done=last, claimed=None)
             return False
+        if gather and every and not is_open:
+            move_cursor(store, _OPENED, done=last, acted=now)
+            return False
         move_cursor(store, _CURSOR, claimed=last)
         enqueue(store, project, _message(store, project, unhappy, last))
         move_cursor(store, _CURSOR, done=last, claimed=None, acted=now)
     return True
+
+
+def _cursor(store: Store, name: str) -> StoredRow:
+    while (cursor := read_cursor(store, name)) is None:
+        start_cursors(store, [name], 0)
+    return cursor
 
 
 def _message(store: Store, project: Project, unhappy: ColumnElement[bool], last: int) -> Message:

@@ -32,7 +32,7 @@ class FeedbackSettings(Settings):
     """Where corrections go that are approved as golden. Not needed if the suites share one file."""
     handlers: OneOrMany[Handler] = Field(default_factory=list)
     alert_every: Duration = Field(timedelta(hours=1), ge=timedelta(0))
-    """The least time between two notifications about unhappy users."""
+    """How long unhappy feedback is gathered for one notification."""
     schedule: Schedule = "0 6 * * 1"
     """When the weekly flow runs."""
     use_models: bool = True

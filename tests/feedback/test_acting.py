@@ -65,6 +65,19 @@ def test_a_bad_hour_is_one_message(any_store, webhook):
     assert [each["title"] for each in webhook.messages[1:]] == ["Unhappy feedback on 2 answers"]
 
 
+def test_the_service_gathers_a_bad_hour_into_one_message(any_store, webhook):
+    project, start = find_project(), datetime.now(UTC)
+    sent = []
+    for minute in range(0, 200, 10):
+        if minute < 60:
+            receive(any_store, project, [item("negative"), item()])
+        if alerts.alert_team(any_store, project, start + timedelta(minutes=minute), gather=True):
+            sent.append(minute)
+    deliver(any_store, project)
+    assert sent == [60]
+    assert [each["title"] for each in webhook.messages] == ["Unhappy feedback on 6 answers"]
+
+
 def test_an_alert_is_delivered_later_and_once_if_the_webhook_is_down(store, webhook):
     webhook.status = 500
     give(item("negative"))
@@ -120,7 +133,8 @@ def test_handlers_see_new_feedback_once_whatever_the_others_do(evalcore, any_sto
 def test_the_service_acts_by_itself(tmp_path):
     Path("hooks.py").write_text(HANDLERS)
     with Webhook() as hook:
-        configure(notify=hook.url.replace("http", "json"), feedback={"handlers": "hooks.py:note"})
+        settings = {"handlers": "hooks.py:note", "alert_every": "0s"}
+        configure(notify=hook.url.replace("http", "json"), feedback=settings)
         with serve(tmp_path) as site:
             batch = [item("negative", id=name) for name in "ab"]
             site.client("application").post("/v1/feedback", json=batch)
