@@ -164,6 +164,23 @@ def test_the_split_the_manifest_and_the_same_files_from_the_same_input():
     assert {path.name: path.read_bytes() for path in Path("sft").iterdir()} == first
 
 
+def test_near_copies_of_a_question_share_a_side():
+    forms = [
+        "Can I return the kettle from order {} without a receipt?",
+        "Hello, can I return the kettle from order {} without a receipt, please?",
+        "Can I return the ketle from order {} without a receipt?",
+        "请问订单{}的水壶没有小票还可以退货吗？",
+        "订单{}的水壶没有小票可以退货",
+    ]
+    give(*(praise(f.format(n), f"{n} {f.isascii()}") for n in range(100) for f in forms))
+    export()
+    train, validation = (
+        {answer for _, answer in taught(read_lines(f"sft/{side}.jsonl"))}
+        for side in ("train", "validation")
+    )
+    assert 8 <= len(validation) <= 35 and not train & validation
+
+
 def test_someone_elses_training_file_is_not_replaced(evalcore):
     write_lines("mine/train.jsonl", [{"mine": 1}])
     outcome = evalcore("feedback", "export", "--out", "mine")

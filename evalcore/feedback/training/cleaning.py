@@ -23,7 +23,7 @@ from evalcore.text.duplicates import QuestionIndex
 from evalcore.text.normalize import normalize
 
 Mask = NDArray[np.bool_]
-CLEANED = SCHEMA.append(pa.field("fingerprint", pa.uint64()))
+CLEANED = pa.schema([*SCHEMA, ("fingerprint", pa.uint64()), ("bare", pa.string())])
 
 
 def clean(export: Export, selected: Stage) -> Stage:
@@ -99,13 +99,14 @@ class _Cleaner:
         wordless = np.array([not text for text in questions.texts])[questions.of_row]
         lacking = pc.or_(chosen.is_null(), pc.and_(rejected.is_null(), self._pairs))
         praised = mask_of(pc.equal(columns["source"], "positive"))
+        plain = bare(questions.texts)
         faults = {
             "no_text": wordless | mask_of(lacking),
             "unchanged": self._pairs & mask_of(pc.equal(chosen, rejected)),
             "corrected": _among(examples, self._corrected),
             "rejected": praised & _among(examples, self._rejected),
             "unsafe": self._screen.unsafe(chosen),
-            "in_evaluation": self._leaks(questions, columns["messages"]),
+            "in_evaluation": self._leaks(plain, questions, columns["messages"]),
         }
         keep = np.ones(len(table), bool)
         for reason, rows in faults.items():
@@ -114,11 +115,12 @@ class _Cleaner:
         if self._pairs:
             examples = mix(examples) ^ _answer_keys(rejected)
         self._merge_duplicates(examples, keep)
+        columns["bare"] = pa.array(plain, pa.string()).take(questions.of_row)
         return pa.table(columns | {"fingerprint": questions.keys}, CLEANED).filter(keep)
 
-    def _leaks(self, questions: _Questions, chats: pa.Array) -> Mask:
+    def _leaks(self, plain: list[str], questions: _Questions, chats: pa.Array) -> Mask:
         """A model learns from every turn of a chat, so the earlier questions count too."""
-        leaks: Mask = self._evaluated.find_normalized(bare(questions.texts))[questions.of_row] >= 0
+        leaks: Mask = self._evaluated.find_normalized(plain)[questions.of_row] >= 0
         rows = np.flatnonzero(mask_of(chats.is_valid()))
         turns = [_earlier_questions(chat) for chat in chats.drop_null().to_pylist()]
         said = [normalize(text) for texts in turns for text in texts]
