@@ -15,7 +15,7 @@ from evalcore.experiments.measuring import iso_time
 from evalcore.experiments.rows import Rows
 from evalcore.experiments.states import Record, move, read_records
 from evalcore.experiments.stored_rows import stored_rows
-from evalcore.experiments.traffic import CERTAIN_P
+from evalcore.experiments.traffic import BROKEN_P
 from evalcore.notify.outbox import Message, enqueue
 from evalcore.settings.experiment import Experiment
 from evalcore.settings.project import Project
@@ -94,14 +94,17 @@ def running_names(store: Store) -> list[str]:
 
 
 def _occasion(summary: dict[str, Any]) -> str | None:
-    """Name the news in a summary, if any. Each kind is told once, so it must not be chance."""
+    """Name the news in a summary, if any. Each kind is told once.
+
+    A check that is read every hour fires by chance at some hour, so a fault needs a sequential p.
+    """
     if summary["decision"] != "invalid":
         return "decided" if summary["decision"] in ("ship", "keep_control") else None
     if not summary["split"]["ok"]:
-        return "split" if summary["split"]["p_sequential"] < CERTAIN_P else None
+        return "split" if summary["split"]["p_sequential"] < BROKEN_P else None
     primary = summary["metrics"][0]["name"]
     biased = [r for r in summary["results"] if r["metric"] == primary and r["response_differs"]]
-    certain = any(r["significant"] and r["response_p"] < CERTAIN_P for r in biased)
+    certain = any(r["significant"] and r["response_p"] < BROKEN_P for r in biased)
     return "responses" if certain else None
 
 

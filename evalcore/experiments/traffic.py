@@ -10,8 +10,6 @@ from evalcore.settings.experiment import Experiment
 from evalcore.stats.counts import sequential_split_p, split_p
 
 BROKEN_P = 0.001
-CERTAIN_P = 0.01
-"""For a sequential p. A fixed one that is read every hour will at some hour fire by chance."""
 MOST_MIXED = 0.05
 """Users who saw several variants are left out, which is harmless only while they are few."""
 _DAY = 86_400
@@ -51,7 +49,7 @@ class Traffic:
         if self.p < BROKEN_P:
             name = max(self.users, key=self._surprise)
             chance = "Chance does not explain that"
-            if self.p_sequential >= CERTAIN_P:
+            if self.p_sequential >= BROKEN_P:
                 chance = "Over many looks chance can do that, and then it clears. If not"
             faults.append(
                 f"{name} has {self.users[name]:,} of {self.total:,} users, where its weight gives "

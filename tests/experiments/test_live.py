@@ -260,9 +260,8 @@ def users_of(store, variant, first, last):
 
 def test_a_split_that_chance_could_give_at_some_look_is_not_announced(store, news):
     start(store)
-    take_part(
-        store, users_of(store, "plain", 0, 553) + users_of(store, "friendly", 0, 447), nothing
-    )
+    for variant, count in (("plain", 553), ("friendly", 447)):
+        take_part(store, users_of(store, variant, 0, count), nothing)
     assert (analysis(store)["decision"], news()) == ("invalid", [])
     take_part(store, users_of(store, "plain", 553, 650), nothing)
     [message] = news()
