@@ -47,6 +47,10 @@ def command(
         page = comparison_page.comparison_page(summary, compared.examples)
         files.write_bytes(str(html), page.encode())
     if markdown:
-        files.write_bytes(str(markdown), comparison_page.comparison_document(summary).encode())
-    (print_json if as_json else comparison_page.print_compared)(summary)
+        document = comparison_page.comparison_document(summary, compared.examples)
+        files.write_bytes(str(markdown), document.encode())
+    if as_json:
+        print_json(summary)
+    else:
+        comparison_page.print_compared(summary, compared.examples)
     sys.exit(EXIT_STATUS[summary["verdict"]])

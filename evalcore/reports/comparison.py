@@ -27,6 +27,7 @@ Document = Mapping[str, Any]
 HEADERS = ["", "Baseline", "Now", "Change", "95% interval", "p", "Worse", "Better", ""]
 _FIGURES = range(1, len(HEADERS) - 1)
 _SLICES_SHOWN = 10
+_WORST_NAMED = 3
 _CHANGES_SHOWN = 12
 _DIFF_LINES_PRINTED = 10
 _DIFF_CHARACTERS = 4000
@@ -121,11 +122,14 @@ def flaky_sentence(flaky: Document) -> str:
     return f"{numbers.counted(flaky['count'], 'sample')} both passed and failed {where}."
 
 
+def moved_examples(run: Run) -> Document:
+    """Return the samples that moved most against the run's baseline, if it had one."""
+    location = examples_file(run)
+    return json.loads(files.read_bytes(location)) if files.exists(location) else {}
+
+
 def comparison_html(store: Store, run: Run, summary: Document) -> Markup:
     """Return the sections of a run's report that look beyond the run itself."""
-    examples = {}
-    if summary["comparison"] and files.exists(examples_file(run)):
-        examples = json.loads(files.read_bytes(examples_file(run)))
     rows = np.array([each["row"] for each in summary["flaky"]["samples"]], dtype=np.intp)
     inputs = Side.of(run).rows(rows, ["input"]) if len(rows) else {}
     history = render(
@@ -135,7 +139,7 @@ def comparison_html(store: Store, run: Run, summary: Document) -> Markup:
         flaky=summary["flaky"],
         flaky_sentence=flaky_sentence,
     )
-    return compared_html(summary, examples) + history
+    return compared_html(summary, moved_examples(run)) + history
 
 
 def compared_html(summary: Document, examples: Document) -> Markup:
@@ -177,8 +181,8 @@ def _trend_charts(store: Store, run: Run, summary: Document) -> Iterator[Markup]
             )
 
 
-def comparison_markdown(summary: Document) -> str:
-    """Return the comparison for a pull request: figures, ids and the prompt's diff, no answers."""
+def comparison_markdown(summary: Document, examples: Document) -> str:
+    """Return the comparison for a pull request: figures, questions and the prompt's diff."""
     if not (comparison := summary["comparison"]):
         return ""
     rows = [row.cells for row in comparison_rows(comparison)]
@@ -189,7 +193,7 @@ def comparison_markdown(summary: Document) -> str:
         markdown.escape(pairing_sentence(summary)),
         markdown.table(HEADERS, rows, numeric=_FIGURES) if rows else "",
         markdown.escape(sensitivity_sentence(comparison)),
-        markdown.escape(_worst_sentence(comparison)),
+        markdown.escape(_worst_sentence(comparison, examples)),
         flaky_sentence(flaky) if flaky and flaky["count"] else "",
         "### What changed" if changes else "",
         markdown.bullets(_change_lines(changes)),
@@ -197,7 +201,7 @@ def comparison_markdown(summary: Document) -> str:
     )
 
 
-def print_comparison(out: Console, summary: Document) -> None:
+def print_comparison(out: Console, summary: Document, examples: Document) -> None:
     if not (comparison := summary["comparison"]):
         return
     terminal.heading(out, "Against the baseline")
@@ -210,7 +214,8 @@ def print_comparison(out: Console, summary: Document) -> None:
         optional = ["Better", "Worse", "Baseline", "Now"]
         out.print(terminal.fitted_table(out, HEADERS, cells, numeric=_FIGURES, optional=optional))
     regressed = any(row.tone == "bad" for row in rows)
-    lines = [sensitivity_sentence(comparison), _worst_sentence(comparison) if regressed else ""]
+    worst = _worst_sentence(comparison, examples) if regressed else ""
+    lines = [sensitivity_sentence(comparison), worst]
     if changes := "; ".join(_change_lines(comparison["changes"])):
         lines.append(f"What changed: {changes}.")
     if (flaky := summary.get("flaky")) and flaky["count"]:
@@ -232,10 +237,13 @@ def _print_diff(out: Console, change: Document) -> None:
         out.print(terminal.plain(f"   and {more:,} more, in the report", "dim"))
 
 
-def _worst_sentence(comparison: Document) -> str:
-    ids = ", ".join(masked(each, 40) for each in comparison["worst"][:5])
+def _worst_sentence(comparison: Document, examples: Document) -> str:
+    named = ", ".join(
+        masked(each["id"], 40) + (f" ({masked(each['input'], 60)})" if each["input"] else "")
+        for each in examples.get("worse", [])[:_WORST_NAMED]
+    )
     worse = numbers.counted(comparison["worse"], "sample")
-    return f"{worse} got worse, most of all {ids}." if ids else ""
+    return f"{worse} got worse, most of all {named}." if named else ""
 
 
 def _change_lines(changes: list[Document]) -> Iterator[str]:

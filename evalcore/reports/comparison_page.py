@@ -26,18 +26,18 @@ def comparison_page(summary: Document, examples: Document) -> str:
     return render("comparison/file.html", summary=summary, body=comparison_body(summary, examples))
 
 
-def comparison_document(summary: Document) -> str:
+def comparison_document(summary: Document, examples: Document) -> str:
     return markdown.document(
         f"# {markdown.escape(summary['candidate'])}: {summary['verdict']}",
         markdown.bullets([*summary["reasons"], *summary["notes"]]),
-        comparison_markdown(summary),
+        comparison_markdown(summary, examples),
         markdown.escape(_pairwise_sentence(summary)),
     )
 
 
-def print_compared(summary: Document) -> None:
+def print_compared(summary: Document, examples: Document) -> None:
     out = terminal.console()
-    print_comparison(out, summary)
+    print_comparison(out, summary, examples)
     if sentence := _pairwise_sentence(summary):
         terminal.heading(out, "Pairwise")
         out.print(terminal.plain(sentence))

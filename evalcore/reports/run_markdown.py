@@ -1,7 +1,7 @@
 """A run's report in Markdown, short enough for a pull request and free of personal data."""
 
 from evalcore.reports import markdown, numbers
-from evalcore.reports.comparison import comparison_markdown
+from evalcore.reports.comparison import comparison_markdown, moved_examples
 from evalcore.reports.excerpts import printable
 from evalcore.reports.run_report import PROXY_NOTE, RunReport, masked
 
@@ -24,7 +24,7 @@ def run_markdown(report: RunReport) -> str:
         ),
         markdown.bullets(summary["notes"]),
         _section("Scores", _scores(report), PROXY_NOTE if report.has_proxies else ""),
-        comparison_markdown(summary),
+        comparison_markdown(summary, moved_examples(report.run)),
         _section("What to fix", markdown.bullets(report.weak_spots()), _advice(report)),
         _section("Worst failures", _failures(report)),
         _section("Slices", _slices(report)),

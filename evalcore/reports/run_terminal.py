@@ -5,7 +5,7 @@ from rich.table import Table
 from rich.text import Text
 
 from evalcore.reports import numbers, terminal
-from evalcore.reports.comparison import print_comparison
+from evalcore.reports.comparison import moved_examples, print_comparison
 from evalcore.reports.run_report import PROXY_NOTE, RunReport, load_report, masked
 from evalcore.runs.records import Run
 
@@ -32,13 +32,13 @@ def print_run(run: Run) -> None:
     if lines := [*report.weak_spots(), *advice]:
         terminal.heading(out, "What to fix")
         out.print(terminal.bullets(lines))
-    print_comparison(out, summary)
+    print_comparison(out, summary, moved_examples(run))
     out.print()
     out.print(terminal.verdict(summary["verdict"]), terminal.plain(f"run {run.id}", "dim"))
     notes = [terminal.plain(note, "dim") for note in summary["notes"]]
     out.print(terminal.bullets([*summary["reasons"], *notes]))
     for question in report.questions:
-        out.print(terminal.plain(f"   {question}"), no_wrap=True, overflow="ellipsis")
+        out.print(Text(f"   {question}"), no_wrap=True, overflow="ellipsis")
     out.print(f"Report: {run.report}", soft_wrap=True)
 
 

@@ -77,6 +77,10 @@ def compare_tables(baseline: Side, candidate: Side, tolerance: Tolerance | None)
     pairing = Pairing([baseline], candidate)
     compared = compare_paired(pairing, _with_tolerance(GateSettings(), tolerance, candidate))
     compared.findings.extend(check_safety_rules(candidate, pairing))
+    for scorer in baseline.origin.scorers:
+        if f"score.{scorer.name}" not in candidate.columns:
+            note = f"{scorer.name} is not compared: the candidate lacks it."
+            compared.findings.notes.append(note)
     name = baseline.origin.run
     compared.comparison.update(baseline=name, baseline_runs=[name], rescored=[], changes=[])
     return _with_verdict(compared, baseline, candidate)

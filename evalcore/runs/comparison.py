@@ -198,6 +198,8 @@ def _fail_regressions(comparison: Mapping[str, Any], findings: Findings) -> None
     def figures(entry: Mapping[str, Any], style: str) -> str:
         p = "p < 0.001" if entry["p"] < 0.001 else f"p = {entry['p']:.3f}"
         counts = f"{entry['worse']:,} worse, {entry['better']:,} better"
+        if format(entry["before"], style) == format(entry["after"], style):
+            style = f".6{style[-1]}"
         return f"from {entry['before']:{style}} to {entry['after']:{style}} ({counts}, {p})."
 
     scores, rates = comparison["scores"], comparison["rates"]
@@ -256,5 +258,5 @@ def _blind(comparison: Mapping[str, Any]) -> list[str]:
         return []
     return [
         f"Too few independent samples pair to show a drop in {', '.join(names)}. "
-        "Add samples, or set a floor with gate.min."
+        "A group counts as one. Add samples, or set a floor with gate.min."
     ]

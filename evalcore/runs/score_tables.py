@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalcore.errors import InputError
 from evalcore.runs.sides import CONTENT, Origin, Side
@@ -41,6 +42,9 @@ def table_side(frame: "pd.DataFrame", label: str) -> Side:
             columns[name] = _numbers(frame[name], label)
         elif name in _TEXTS or name.startswith("reason."):
             columns[name] = _texts(frame[name])
+    if "group" in columns:  # Blank cells would make one group, in which no drop can show.
+        groups = _texts(frame["group"].astype("string").str.strip())
+        columns["group"] = pc.if_else(pc.equal(groups, ""), None, groups)
     for name in _LISTS:
         if name in columns and not pa.types.is_list(columns[name].type):
             offsets = pa.array(np.arange(len(frame) + 1, dtype=np.int32))

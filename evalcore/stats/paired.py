@@ -13,7 +13,8 @@ from evalcore.stats.permutation import Floats, log_chance_of_lowest, tail_probab
 Codes = NDArray[np.intp]
 
 POWER = 0.8
-_EQUAL = 1e-9
+_EQUAL = 1e-6
+"""Wider than the rounding of a 32-bit score, which can move every sample the same way."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ def difference_interval(differences: Floats, units: Codes, *, confidence: float 
         return Estimate(mean, -limit, limit, len(differences))
     squares = float(residuals @ residuals) + _typical_change(totals) ** 2
     margin = t_quantile(confidence, count - 1) * math.sqrt(squares / (count - 1) / count)
+    limit = limit if limit == 1 else math.inf  # Scores on another scale have no known bounds.
     return Estimate(mean, max(mean - margin, -limit), min(mean + margin, limit), len(differences))
 
 

@@ -90,3 +90,20 @@ def test_tables_that_share_no_id_or_scorer_are_incomplete():
 def test_bad_input_is_explained(candidate, options, cause):
     with pytest.raises(library.InputError, match=cause):
         library.compare(frame([1]), candidate, **options)
+
+
+def test_blank_groups_in_a_table_are_no_group():
+    before = pd.DataFrame({"id": range(40), "group": ["", " "] * 20, "score.right": 1})
+    after = before.assign(**{"score.right": [0] * 10 + [1] * 30})
+    assert library.compare(before, after).summary["scores"]["right"]["p"] == pytest.approx(
+        2 / 2**10
+    )
+
+
+def test_scores_stored_in_32_bits_have_not_changed_and_a_lost_column_is_told():
+    before = pd.DataFrame({"id": range(40), "score.f1": 0.7, "score.lost": 1})
+    summary = library.compare(
+        before, before[["id", "score.f1"]].astype({"score.f1": "float32"})
+    ).summary
+    assert (summary["verdict"], summary["scores"]["f1"]["p"]) == ("passed", 1)
+    assert summary["notes"] == ["lost is not compared: the candidate lacks it."]
