@@ -49,10 +49,9 @@ def erase_user(store: Store, project: Project, user: str) -> Erased:
         # Each thing goes before whatever leads to it, so that a second try finds what is left.
         _erase_from_reviews(store, project, reviews.items_of_user(store, user, requests), erased)
         # Someone else's feedback on one of these answers holds a copy of this user's question.
-        copies = column.event.in_(listed(store, [*requests])) & column.user_id.is_distinct_from(
-            user
-        )
-        _erase_feedback(store, project, _find(store, copies), erased)
+        on_them = column.event.in_(listed(store, [*requests]))
+        copies = _find(store, on_them & column.user_id.is_distinct_from(user)) if requests else ()
+        _erase_feedback(store, project, copies, erased)
         erased.events = sum(map(len, upkeep.erase_user(store, user, anonymous).values()))
         _erase_feedback(store, project, _find(store, column.user_id == user), erased)
     # Cache keys are hashes, so one user's entries cannot be told from the others'.

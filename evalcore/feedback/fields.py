@@ -35,7 +35,10 @@ FIELDS = {
     "conversation": _as_in_requests("conversation", "session", "thread_id"),
     "timestamp": _as_in_requests("timestamp", "date", "日期"),
     "question": _as_in_requests("input", "messages"),
-    "answer": _as_in_requests("output", "original_answer", "ai_response", "model_response"),
+    "answer": replace(
+        _as_in_requests("output", "original_answer", "ai_response", "model_response"),
+        kind="text_or_blank",
+    ),
     "corrected_answer": Field(
         "text",
         [
@@ -148,8 +151,12 @@ def validate(read: Batch) -> Batch:
     columns["corrected_answer"] = pc.if_else(untouched.fill_null(False), None, corrected)
 
     batch.reject(rows_where(kind.is_null()), f"it needs a `type`: {', '.join(TYPES)}")
-    for name in ("question", "answer"):
-        missing = pc.and_(columns[name].is_null(), columns["event"].is_null())
+    # A blank reply is something to complain of. Praise of one is a fault in the sender.
+    blank = pc.equal(columns["answer"], "").fill_null(False)
+    columns["answer"] = pc.if_else(blank, None, columns["answer"])
+    excused = {"question": False, "answer": pc.and_(blank, pc.not_equal(kind, "positive"))}
+    for name, may_lack in excused.items():
+        missing = pc.and_not(pc.and_(columns[name].is_null(), columns["event"].is_null()), may_lack)
         batch.reject(rows_where(missing), f"it has no `{name}`, and no `event` to take it from")
     for name in ("id", "event", "user", "conversation"):
         too_long = pc.greater(pc.utf8_length(columns[name]), MAX_ID_LENGTH)

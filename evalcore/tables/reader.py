@@ -11,12 +11,20 @@ import pyarrow.compute as pc
 from evalcore.errors import InputError, suggest
 from evalcore.tables.batch import Batch, ReadOptions, rows_where
 from evalcore.tables.cells import JSON
-from evalcore.tables.convert import nested_column, to_booleans, to_lists, to_numbers, to_text
+from evalcore.tables.convert import (
+    as_text,
+    nested_column,
+    tidy,
+    to_booleans,
+    to_lists,
+    to_numbers,
+    to_text,
+)
 from evalcore.tables.formats import read_cells
 from evalcore.tables.header import name_key
 from evalcore.tables.times import to_times
 
-Kind = Literal["text", "number", "boolean", "list", "time", "any"]
+Kind = Literal["text", "text_or_blank", "number", "boolean", "list", "time", "any"]
 _UTC = ZoneInfo("UTC")
 
 
@@ -137,6 +145,9 @@ def convert(batch: Batch, name: str, kind: Kind, zone: ZoneInfo = _UTC) -> pa.Ar
     match kind:
         case "text":
             return to_text(batch.columns[name])
+        case "text_or_blank":  # Only a format such as JSON can tell "" from no value.
+            column = batch.columns[name]
+            return tidy(as_text(column)) if batch.origin.holds_lists else to_text(column)
         case "number":
             return to_numbers(batch, name)
         case "boolean":

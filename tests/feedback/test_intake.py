@@ -197,3 +197,17 @@ def test_what_the_client_sent_survives_a_killed_server(tmp_path):
         site.process.kill()
     shown = feedback("show", name)
     assert (shown["type"], shown["question"], shown["user"]) == ("negative", "Q?", "ann")
+
+
+def test_a_blank_reply_can_be_complained_of_and_corrected(site):
+    blank = [
+        item("negative", answer=""),
+        item("correction", answer=" ", corrected_answer="B."),
+        item("positive", answer=""),
+        item("negative", answer=None),
+    ]
+    receipt = site.client("application").post("/v1/feedback", json=blank).json()
+    assert [each["index"] for each in receipt["rejected"]] == [2, 3]
+    assert "Q?" in site.client("owner").get(f"/feedback/item?id={receipt['ids'][1]}").text
+    feedback("approve", "--all")
+    assert feedback("export")["train"] == 1
