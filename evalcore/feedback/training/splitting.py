@@ -1,5 +1,7 @@
 """The third step: deal the questions out to train and validation."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -9,8 +11,8 @@ from evalcore.feedback.training.job import Export, Stage
 from evalcore.store import files
 from evalcore.text.duplicates import QuestionIndex
 
-MOST_COMPARED = 200_000
-"""Among more distinct questions, near copies are not looked for: it would double the time."""
+MOST_QUESTIONS, MOST_CHARACTERS = 200_000, 20_000_000
+"""Beyond either, near copies are not looked for: it would double an export's time and memory."""
 
 
 def split(export: Export, cleaned: Stage) -> str:
@@ -18,17 +20,33 @@ def split(export: Export, cleaned: Stage) -> str:
 
     A hash of the question decides, so it keeps its side in both formats and as feedback grows.
     """
-    with files.open_parquet(cleaned.location) as file:
-        parts = [hash_texts(batch["bare"]) for batch in file.iter_batches(columns=["bare"])]
-    hashes, first, of_row = np.unique(np.concatenate([np.empty(0, np.uint64), *parts]), True, True)
-    keys = hashes
-    if 1 < len(hashes) <= MOST_COMPARED:
-        texts = files.read_parquet(cleaned.location, ["bare"])["bare"].take(first).to_pylist()
-        keys = _shared_by_near_copies(texts, hashes)
+    parts = [np.empty(0, np.uint64), *map(hash_texts, _questions(cleaned))]
+    keys, first, of_row = np.unique(np.concatenate(parts), True, True)
+    if 1 < len(keys) <= MOST_QUESTIONS and (texts := _texts_at(cleaned, first)):
+        keys = _shared_by_near_copies(texts, keys)
     validation = _held_out(keys, export.validation_share)[of_row]
     location = f"{export.work}/split.parquet"
     files.write_parquet(location, pa.table({"validation": validation}), scratch=True)
     return location
+
+
+def _questions(cleaned: Stage) -> Iterator[pa.Array]:
+    with files.open_parquet(cleaned.location) as file:
+        for group in range(file.num_row_groups):
+            yield file.read_row_group(group, ["bare"], use_threads=False)["bare"].combine_chunks()
+
+
+def _texts_at(cleaned: Stage, rows: NDArray[np.intp]) -> list[str] | None:
+    """Return the questions of these rows, or None if they are too long in all."""
+    texts = np.empty(len(rows), object)
+    start = characters = 0
+    for questions in _questions(cleaned):
+        here = (rows >= start) & (rows < start + len(questions))
+        texts[here] = questions.take(rows[here] - start).to_pylist()
+        start, characters = start + len(questions), characters + sum(map(len, texts[here]))
+        if characters > MOST_CHARACTERS:
+            return None
+    return list(texts)
 
 
 def _shared_by_near_copies(texts: list[str], hashes: Hashes) -> Hashes:
