@@ -124,10 +124,14 @@ def announce(call: Call) -> None:
         deliver(store, call.project)
 
 
+def _ends_an_archive(incident: Incident, state: State) -> bool:
+    is_silent = incident.kind == "silence" and incident.resolved is None
+    return is_silent and incident.opened < state.started - ARCHIVE_AGE
+
+
 def _is_worth_telling(incident: Incident, state: State) -> bool:
     if incident.resolved is None:
-        is_archive = incident.kind == "silence" and incident.opened < state.started - ARCHIVE_AGE
-        return incident.announced != incident.level and not is_archive
+        return incident.announced != incident.level and not _ends_an_archive(incident, state)
     if incident.announced:
         return True
     # One that came and went between two calls of a live monitor is news. A backtest's is not.
@@ -172,6 +176,8 @@ def run_monitor(
         windows, events, broken, late = (max(0, count) for count in gained)
         _warn_of_losses(store, monitor, broken, late)
         incidents = changed_in_call(store, after)
+        if options.until is None and any(_ends_an_archive(each, after) for each in incidents):
+            log.info("The events ended long ago, which counts as silence. `--until` avoids that.")
     return MonitorResult(
         project, monitor.name, windows, events, broken, late, scored, incidents, stopped
     )

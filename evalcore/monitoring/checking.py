@@ -26,6 +26,7 @@ from evalcore.store.store import Store
 log = logging.getLogger(__name__)
 
 _TRAFFIC = Key(TRAFFIC)
+Row = dict[str, Any]
 
 
 class Checker:
@@ -103,32 +104,35 @@ class Checker:
             change(connection, state.name, passed=passed, late=late)
         self._state = replace(state, passed=passed, late=late)
 
-    def _judge(self, found: dict[Key, Points], first: int, end: int) -> list[Judged]:
+    def _judge(
+        self, found: dict[Key, Points], first: int, end: int
+    ) -> tuple[list[Judged], list[Row]]:
         judge = Judge(self._store, self._state, self._streams, self._zone)
         for key in found.keys() - self._series.keys():
             self._series[key] = StoredSeries(key, definition_of(self._metrics[key.metric]))
-        return [
+        judged = [
             judge.judge(series, found.get(key), first, end)
             for key, series in sorted(self._series.items())
             if key in found or (series.episode and series.episode.resolved is None)
         ]
+        return judged, judge.incidents(judged, end)
 
-    def _save(self, connection: Connection, judged: list[Judged]) -> None:
+    def _save(self, connection: Connection, judged: list[Judged], incidents: list[Row]) -> None:
         for each in judged:
             each.series.save(connection, self._state.name, each.points, each.first_row)
-        rows = [row for each in judged for row in each.incidents]
-        for row in sorted(rows, key=lambda row: row["opened"]):
-            record(self._store, connection, self._state, row)
+        # New incidents are numbered in the order in which they opened.
+        for row in sorted(incidents, key=lambda row: row.get("opened", self._state.started)):
+            record(connection, self._state, row)
 
     def _handle(self, found: dict[Key, Points], end: int) -> None:
         state, new = self._state, found[_TRAFFIC]
         start = int(new["window"][0]) if state.watermark is None else state.watermark
         counted = self._traffic()["value"][-1] if new["window"][0] < start else 0
-        judged = self._judge(found, start, end)
+        judged, incidents = self._judge(found, start, end)
         traffic = next(each for each in judged if each.series.key == _TRAFFIC)
         silences = self._silences(traffic.points, traffic.first_row, end)
-        traffic.incidents += [silence_incident(state, silence) for silence in silences]
-        recorded = {row["occasion"] for row in traffic.incidents}
+        incidents += [silence_incident(state, silence) for silence in silences]
+        recorded = {row["occasion"] for row in incidents}
         progress: dict[str, Any] = {"watermark": end, "windows": state.windows + end - start}
         progress["passed"] = None
         progress["events"] = state.events + int(new["value"].sum() - counted)
@@ -138,7 +142,7 @@ class Checker:
                 # Events that were shipped late show that there was no such silence.
                 if incident.kind == "silence" and incident.occasion not in recorded and end > start:
                     close(connection, state, incident, self._grid.start(start), "recovered")
-            self._save(connection, judged)
+            self._save(connection, judged, incidents)
             change(connection, state.name, measured=self._definitions, **progress)
         self._state = replace(state, **progress)
 
@@ -157,7 +161,7 @@ class Checker:
             points = self._traffic()
             for silence in self._silences(points, len(points), end):
                 with self._store.write() as connection:
-                    record(self._store, connection, state, silence_incident(state, silence))
+                    record(connection, state, silence_incident(state, silence))
 
     def _drop_outdated_series(self, watermark: int) -> None:
         outdated = {key for key, series in self._series.items() if not self._is_current(series)}
@@ -188,9 +192,9 @@ class Checker:
             found |= self._measure_far(reads, added, first, watermark)
         if added:
             fresh = {key: points for key, points in found.items() if key not in self._series}
-            judged = self._judge(fresh, watermark, watermark)
+            judged, incidents = self._judge(fresh, watermark, watermark)
             with self._store.write() as connection:
-                self._save(connection, judged)
+                self._save(connection, judged, incidents)
                 change(connection, self._state.name, measured=self._definitions)
 
     @property

@@ -10,6 +10,7 @@ from sqlalchemy import delete
 
 from evalcore.errors import InputError
 from evalcore.events.kinds import REQUEST_FIELDS, standard_name
+from evalcore.monitoring.gzipped import is_gzipped
 from evalcore.monitoring.log_files import LogFile, LogFormat, known_files, matching_files, save_file
 from evalcore.monitoring.parquet_logs import index_file
 from evalcore.monitoring.state import State, change, forget_logs
@@ -43,7 +44,9 @@ def collect(store: Store, state: State, zone: ZoneInfo) -> None:
     text_logs = TextLogs(store, state, form, known)
     for path in [Path(path) for path in paths if path not in unchanged]:
         try:
-            if format_of(path) == "parquet":
+            if is_gzipped(path):
+                text_logs.copy_gzipped(path)
+            elif format_of(path) == "parquet":
                 _index(store, state, form, path, known.get(str(path)))
             else:
                 text_logs.copy(path)
@@ -64,7 +67,7 @@ def _complain(error: InputError, is_new: bool) -> None:
 def _is_read(file: LogFile | None, stat: os.stat_result, form: LogFormat) -> bool:
     if file is None or not file.done or (file.groups and file.reading != form.signature):
         return False
-    return (file.size, file.modified) == (stat.st_size, stat.st_mtime_ns)
+    return file.is_unchanged(stat)
 
 
 def _drop_indexes(store: Store, state: State, changed: list[LogFile]) -> None:

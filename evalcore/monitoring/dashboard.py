@@ -163,7 +163,7 @@ def _graph(
     least, most = _BOUNDS.get(metric.reads, (0 if value.min() >= 0 else -np.inf, np.inf))
     np.fmin.at(low, places, points["low"].clip(min(least, value.min())))
     np.fmax.at(high, places, points["high"].clip(max=max(most, value.max())))
-    expected = None if np.isnan(points["expected"][-1]) else float(points["expected"][-1])
+    expected = None if np.isnan(points["low"][-1]) else float(points["expected"][-1])
     summary = (float(value.min()), float(np.median(value)), float(value.max()))
     trend = _trend(points, steps, per_day, weighted=metric.aggregate in ("mean", "rate"))
     return Graph(name, metric, values, low, high, float(value[-1]), expected, summary, trend, own)

@@ -11,10 +11,10 @@ import pyarrow as pa
 from evalcore.events.clock import times_of
 from evalcore.events.columns import select
 from evalcore.monitoring.aggregating import LARGEST
+from evalcore.monitoring.episodes import Episode
 from evalcore.monitoring.grid import Grid
 from evalcore.monitoring.measuring import labels_in, slice_name, values_in
 from evalcore.monitoring.streams import Ratings, Scores, Stream
-from evalcore.monitoring.tracking import Episode
 from evalcore.settings.monitor import MetricSettings
 
 EXAMPLES = 3

@@ -8,8 +8,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from evalcore.errors import InputError
+from evalcore.monitoring.episodes import Ending
 from evalcore.monitoring.state import State
-from evalcore.monitoring.tracking import Ending
 from evalcore.settings.monitor import LEVELS, Level
 from evalcore.store.schema.monitors import incidents
 from evalcore.store.store import Store
@@ -26,7 +26,7 @@ class Incident:
     metric: str
     slice: str
     occasion: str
-    """Tells it from the series' other incidents, and is the same when the windows are replayed."""
+    """Tells it from the metric's other incidents, and is the same when the windows are replayed."""
     kind: str
     level: Level
     opened: datetime
@@ -43,6 +43,10 @@ class Incident:
     call: int
     announced: Level | None
     is_news: bool
+
+    @property
+    def escalated(self) -> datetime | None:
+        return self.seen if self.seen > self.opened else None
 
 
 @dataclass(frozen=True)
@@ -124,12 +128,12 @@ def count_recent(store: Store, now: datetime, monitor: str | None = None) -> Cou
     return Counts(metrics.total(), levels, dict(metrics.most_common()))
 
 
-def record(store: Store, connection: Connection, state: State, values: dict[str, Any]) -> None:
-    """Open an incident, or change the one of the same metric, slice and occasion."""
+def record(connection: Connection, state: State, values: dict[str, Any]) -> None:
+    """Open an incident, or change that of the same metric and occasion. Hold the monitor's lock."""
     values = values | {"monitor": state.name, "call": state.calls, "is_news": True}
-    key = ["monitor", "metric", "slice", "occasion"]
-    insert = store.insert(incidents).values({"examples": []} | values)
-    connection.execute(insert.on_conflict_do_update(index_elements=key, set_=values))
+    same = [_column[name] == values[name] for name in ("monitor", "metric", "occasion")]
+    if not connection.execute(update(incidents).where(*same).values(values)).rowcount:
+        connection.execute(incidents.insert().values({"examples": []} | values))
 
 
 def close(

@@ -31,6 +31,9 @@ class LogFile(BaseModel):
     """The signature of the settings under which it was read."""
     size: int = 0
     modified: int = 0
+    packed_size: int | None = None
+    packed_tail: str | None = None
+    """Of the file on disk, if it is compressed. The other fields describe its content."""
     done: bool = False
     """Nothing is left to read, unless its size or time changes."""
     head: str = ""
@@ -51,6 +54,9 @@ class LogFile(BaseModel):
     broken_count: int = 0
     groups: dict[int, tuple[int, int, int]] | None = None
     """For Parquet: each row group's first and last time, and its number of events."""
+
+    def is_unchanged(self, stat: os.stat_result) -> bool:
+        return (self.packed_size or self.size, self.modified) == (stat.st_size, stat.st_mtime_ns)
 
     def set_aside(self, rows: list[BrokenRow]) -> None:
         self.broken_count += len(rows)

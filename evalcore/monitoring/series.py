@@ -5,17 +5,19 @@ from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from pydantic import TypeAdapter
 from sqlalchemy import Connection, select, update
 
+from evalcore.monitoring.episodes import Episode
 from evalcore.monitoring.grid import Grid
 from evalcore.monitoring.measuring import Key
 from evalcore.monitoring.points import Points, latest_points, no_points, write_points
-from evalcore.monitoring.tracking import Alarm, Episode
 from evalcore.settings.monitor import MetricSettings
 from evalcore.stats.detectors.series import Series, lookback_of
 from evalcore.store.schema.monitors import monitor_series
 
 _column = monitor_series.c
+_EPISODE = TypeAdapter(Episode)
 _SHAPES: dict[str, Literal["mean", "rate", "total"]] = {
     "mean": "mean",
     "rate": "rate",
@@ -43,7 +45,7 @@ class StoredSeries:
         found = {}
         for row in connection.execute(select(monitor_series).where(_column.monitor == monitor)):
             key, saved = Key(row.metric, row.slice), row.episode
-            episode = saved and Episode(**saved | {"alarm": Alarm(*saved["alarm"])})
+            episode = saved and _EPISODE.validate_python(saved)
             found[key] = cls(key, row.definition, row.id, row.points, row.last_window, episode)
         return found
 

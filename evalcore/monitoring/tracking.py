@@ -1,61 +1,31 @@
-"""Turning a series' alarms into incidents that open, escalate and resolve."""
+"""Turning a series' alarms into episodes that open, escalate and resolve."""
 
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from evalcore.monitoring.episodes import (
+    RECOVERY_ODDS,
+    Alarm,
+    Episode,
+    Kind,
+    band_reach,
+    recovery_evidence,
+)
 from evalcore.settings.monitor import LEVELS, MetricSettings
 from evalcore.stats.detectors.series import Integers, Series, Signal
 
 if TYPE_CHECKING:  # It loads SciPy, which those who only show incidents can do without.
     from evalcore.stats.detectors.assessment import Assessment
 
-Kind = Literal["threshold", "outlier", "shift", "trend", "silence"]
-Ending = Literal["recovered", "settled", "lapsed"]
-"""It came back; it stayed where it went, which is now usual; or it has no values any more."""
-
 _INFO, _WARNING, _ERROR = range(3)
 _SHIFT_WINDOWS = 3
 _SEVERE_STRENGTH = 3
-_RECOVERY_ODDS = 5.0
-"""The log-likelihood ratio of "back to usual" over "still bad" at which an incident resolves."""
-_SINGLE_VALUES_TO_RECOVER = 3
 _NEAR, _MARGIN = 0.02, 0.1
 _LAPSE_DAYS, _LAPSE_WINDOWS = 3, 6
-
-
-class Alarm(NamedTuple):
-    kind: Kind
-    level: int
-    side: int
-    span: int
-    value: float
-    expected: float | None
-
-
-@dataclass
-class Episode:
-    """An incident of one series, in window numbers, with what it takes to go on tracking it."""
-
-    opened: int
-    alarm: Alarm
-    """What opened it or last raised its level."""
-    alarmed: int
-    """The window of `alarm`."""
-    usual: float
-    margin: float
-    """If `usual` had to be put on the good side of a threshold: by how much."""
-    bad: float
-    last_bad: int
-    last_alarm: int
-    kind: Kind
-    bad_windows: int = 1
-    recovery: float = 0.0
-    calm_since: int | None = None
-    resolved: int | None = None
-    ending: Ending | None = None
+_HOVER_DAYS = 7
 
 
 @dataclass
@@ -79,16 +49,19 @@ class Tracker:
             during = (series.window >= before.opened) & (series.window <= before.last_bad)
             levels[during] = before.alarm.level
         for row in range(first, len(series)):
+            window = int(series.window[row])
+            if settled := self._just_settled(series, window):
+                evidence = recovery_evidence(settled, series, seen.signal, row)
+                settled.recovery = max(0.0, settled.recovery + evidence)
             if not (self.ongoing or raised[row]):
                 continue
-            window = int(series.window[row])
             self.lapse(int(series.window[max(row - 1, 0)]), window)
             episode = self.ongoing
             alarms = self._alarms(series, seen, row) if raised[row] else []
             if episode:
                 self._continue(episode, alarms, series, seen.signal, row)
             else:
-                fresh = (alarm for alarm in alarms if self._is_fresh(series, row, alarm.span))
+                fresh = (alarm for alarm in alarms if not self._is_echo(alarm, series, seen, row))
                 news = (a for a in fresh if _adds_to(covered[: row + 1][-a.span :].max(), a))
                 if alarm := next(news, None):
                     self._open(window, alarm)
@@ -100,7 +73,7 @@ class Tracker:
         """End the incident of a series without a value for days, such as a retired model's."""
         due = last_value + max(round(_LAPSE_DAYS * self.per_day), _LAPSE_WINDOWS)
         if (episode := self.ongoing) and now > due:
-            episode.resolved, episode.ending = due, "lapsed"
+            episode.end("lapsed", due, due)
             self.changed[episode.opened] = episode
 
     @property
@@ -134,12 +107,36 @@ class Tracker:
             )
         return alarms
 
-    def _is_fresh(self, series: Series, row: int, span: int) -> bool:
-        """An alarm that rests on windows of the last incident is only its echo."""
-        return not self.latest or series.window[max(0, row - span + 1)] > self.latest.last_bad
+    def _just_settled(self, series: Series, window: int) -> Episode | None:
+        """Return the episode whose new level still holds, while the past has the old one in it."""
+        episode = self.latest
+        if episode and episode.ending == "settled" and episode.recovery < RECOVERY_ODDS:
+            return episode if window - episode.last_alarm < series.history // 2 else None
+        return None
+
+    def _is_echo(self, alarm: Alarm, series: Series, seen: "Assessment", row: int) -> bool:
+        """Whether an alarm is only what is left of the last episode."""
+        if not self.latest:
+            return False
+        window, last_bad = int(series.window[row]), self.latest.last_bad
+        if series.window[max(0, row - alarm.span + 1)] <= last_bad:
+            return True
+        # Single values stay restless for a while, and their means stray a little further.
+        is_restless = window - last_bad < self.per_day and not seen.signal.noise[row] >= 0
+        if (
+            is_restless
+            and alarm.kind == "shift"
+            and abs(seen.signal.strength[row]) < _SEVERE_STRENGTH
+        ):
+            return True
+        settled = self._just_settled(series, window)
+        if not settled or alarm.kind == "threshold" or alarm.side != settled.alarm.side:
+            return False
+        step = min(abs(settled.bad - settled.usual), band_reach(seen.signal, row, alarm.side))
+        return alarm.side * (alarm.value - settled.bad) < step
 
     def _open(self, window: int, alarm: Alarm) -> None:
-        usual, margin = self._goal(alarm)
+        usual, margin = self._goal(window, alarm)
         self.latest = self.changed[window] = Episode(
             opened=window,
             alarm=alarm,
@@ -150,14 +147,18 @@ class Tracker:
             last_bad=window,
             last_alarm=window,
             kind=alarm.kind,
+            last_incident=self.latest.incident if self.latest else None,
         )
 
-    def _goal(self, alarm: Alarm) -> tuple[float, float]:
+    def _goal(self, window: int, alarm: Alarm) -> tuple[float, float]:
         """Return the value to which the metric must come back, and the episode's margin."""
         if alarm.kind == "threshold":
-            limit, expected = next(iter(self.metric.thresholds.values())), alarm.expected
+            limit, expected = self._first_limit, alarm.expected
             # A value that hovers round its threshold must not open an incident at every crossing.
-            if expected is None or alarm.side * (limit - expected) < _NEAR * abs(limit):
+            before = self.latest
+            is_relapse = before and window - before.last_bad < _HOVER_DAYS * self.per_day
+            near = _MARGIN if is_relapse else _NEAR
+            if expected is None or alarm.side * (limit - expected) < near * abs(limit):
                 margin = _MARGIN * abs(limit)
                 return limit - alarm.side * margin, margin
         assert alarm.expected is not None
@@ -168,11 +169,13 @@ class Tracker:
     ) -> None:
         window = int(series.window[row])
         before = (episode.alarm, episode.kind)
-        recovery = _recovery(episode, series, signal, row)
+        recovery = recovery_evidence(episode, series, signal, row)
         # After a recovery, alarms over several windows still hold the bad ones for a while.
         alarms = [a for a in alarms if a.span == 1 or a.kind == "trend" or recovery <= 0]
         if alarms:
             self._escalate(episode, alarms, window)
+        else:
+            episode.note_value(float(series.value[row]), float(series.count[row]))
         if any(alarm.span == 1 or recovery <= 0 for alarm in alarms):
             episode.recovery = 0
         else:
@@ -184,22 +187,43 @@ class Tracker:
             episode.calm_since = window
         if episode.kind == "outlier" and episode.bad_windows >= _SHIFT_WINDOWS:
             episode.kind = "shift"
-        if episode.calm_since is not None and episode.recovery >= _RECOVERY_ODDS and not alarms:
+        # A value that hovers at its threshold has weeks in which to look recovered by chance.
+        hovers = abs(signal.expected[row] - episode.usual) < 2.5 * episode.margin
+        enough = RECOVERY_ODDS * (2 if hovers and signal.noise[row] > 0 else 1)
+        if episode.calm_since is not None and episode.recovery >= enough and not alarms:
             if window + 1 - episode.calm_since >= self.cooldown:
-                episode.resolved, episode.ending = episode.calm_since, "recovered"
+                episode.end("recovered", episode.calm_since, window)
         elif window - episode.last_alarm >= max(series.day, 6, self.cooldown):
-            episode.resolved = window
-            episode.ending = "settled" if episode.calm_since is None else "recovered"
+            self._end_quietly(episode, window)
         if episode.resolved is not None or before != (episode.alarm, episode.kind):
             self.changed[episode.opened] = episode
 
+    def _end_quietly(self, episode: Episode, window: int) -> None:
+        """A day without alarms ends an episode, unless the value still hovers at a threshold."""
+        lately = episode.lately
+        if episode.kind == "threshold":
+            clear = self.metric.side * (self._first_limit - lately)
+            is_lasting = window - episode.last_alarm >= _HOVER_DAYS * self.per_day
+            is_clear = not episode.margin and clear > _MARGIN * abs(self._first_limit)
+            if not (is_clear or (is_lasting and clear > 0)):
+                return
+        least_bad = min(abs(value - episode.usual) for value in (episode.bad, episode.alarm.value))
+        if episode.alarm.side * (lately - episode.usual) < least_bad / 2:
+            episode.end("recovered", window, window)
+        else:
+            episode.bad, episode.recovery = lately, 0
+            episode.end("settled", window, window)
+
+    @property
+    def _first_limit(self) -> float:
+        return next(iter(self.metric.thresholds.values()))
+
     def _escalate(self, episode: Episode, alarms: list[Alarm], window: int) -> None:
         alarm = alarms[0]
-        episode.last_alarm = window
+        episode.last_alarm, episode.lately_events = window, 0
         if alarm.side == episode.alarm.side and alarm.kind != "trend":
             episode.bad += (alarm.value - episode.bad) / 3
-        is_first_breach = alarm.kind == "threshold" and episode.kind != "threshold"
-        if alarm.level > episode.alarm.level or is_first_breach:
+        if alarm.gravity > episode.alarm.gravity:
             episode.alarm, episode.alarmed = alarm, window
         if alarm.kind == "threshold":
             episode.kind = "threshold"
@@ -210,24 +234,3 @@ class Tracker:
 def _adds_to(level: int, alarm: Alarm) -> bool:
     """A slice that merely moves more clearly than the whole is no news. A graver breach is."""
     return (alarm.level if alarm.kind == "threshold" else min(alarm.level, _WARNING)) > level
-
-
-def _recovery(episode: Episode, series: Series, signal: Signal, row: int) -> float:
-    """Return a window's evidence that the value is back to usual rather than still bad."""
-    value, count, noise = (float(each[row]) for each in (series.value, series.count, signal.noise))
-    usual, bad = episode.usual, episode.bad
-    if noise > 0:
-        # Halfway down from a peak is no recovery: what counts is the least that would be bad.
-        edge = signal.high[row] if bad > usual else signal.low[row]
-        reach = max(abs(float(edge - signal.expected[row])), noise)
-        reach = min(reach, episode.margin or reach)
-        bad = min(max(bad, usual - reach), usual + reach)
-    nearer = (abs(value - bad) - abs(value - usual)) or 1e-12
-    if series.shape == "rate":
-        middle = min(max((usual + bad) / 2, 0.1), 99.9)
-        noise = max(math.sqrt(middle * (100 - middle) / count), noise if noise > 0 else 0)
-    if not noise > 0:
-        return math.copysign(_RECOVERY_ODDS / _SINGLE_VALUES_TO_RECOVER + 1e-9, nearer)
-    odds = ((value - bad) ** 2 - (value - usual) ** 2) / (2 * noise**2)
-    # The normal curve overrates what a few events can show.
-    return max(-count, min(odds, count / 2))

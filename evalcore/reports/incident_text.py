@@ -74,6 +74,17 @@ def summary(incident: Incident) -> str:
     return " ".join(filter(None, [what_moved(incident), where(incident)]))
 
 
+def escalation(incident: Incident, zone: tzinfo) -> str | None:
+    """Say when the figures are from, if that is later than the opening."""
+    return incident.escalated and f"Escalated {numbers.moment(incident.escalated, zone)}."
+
+
+def history(incident: Incident, zone: tzinfo) -> str:
+    opened = f"Opened {numbers.moment(incident.opened, zone)}."
+    resolved = incident.resolved and f"Resolved after {duration(incident)}. {ending(incident)}"
+    return " ".join(filter(None, [opened, escalation(incident, zone), resolved]))
+
+
 def ending(incident: Incident) -> str | None:
     return incident.ending and _ENDINGS[incident.ending]
 
@@ -117,8 +128,8 @@ def trend_words(graph: "Graph") -> str:
 
 def incident_document(incident: Incident, project: Project) -> dict[str, Any]:
     """Return the incident as `--json` prints it."""
-    names = ["id", "monitor", "metric", "kind", "level", "opened", "resolved", "ending"]
-    names += ["value", "expected", "threshold", "concentration"]
+    names = ["id", "monitor", "metric", "kind", "level", "opened", "escalated", "resolved"]
+    names += ["ending", "value", "expected", "threshold", "concentration"]
     examples = [
         {
             "id": example["id"],
@@ -143,17 +154,16 @@ def _link(project: Project, path: str) -> str:
 def incident_message(incident: Incident, project: Project) -> Message:
     """Return the notification of the incident's present state: figures, ids and a link."""
     zone, level = project.zone, incident.level
-    lines = [summary(incident), f"Opened {numbers.moment(incident.opened, zone)}."]
+    lines = [summary(incident), history(incident, zone)]
     if incident.resolved:
         news, title = "resolved", f"Resolved ({level})"
-        lines[1] += f" Resolved after {duration(incident)}. {ending(incident)}"
     else:
         news, title = level, f"Escalated to {level}" if incident.announced else level.capitalize()
     if incident.examples:
         names = (mask(example_name(example, zone)) for example in incident.examples)
         lines.append(f"Examples: {', '.join(names)}.")
     what = "traffic stopped" if incident.kind == "silence" else subject(incident)
-    parts = [incident.monitor, incident.metric, incident.slice, incident.occasion, news]
+    parts = [incident.monitor, incident.metric, incident.occasion, news]
     return Message(
         ":".join(["incident", *parts]),
         f"{title}: {what} in {incident.monitor}",

@@ -12,7 +12,7 @@ from evalcore.monitoring.dashboard import Dashboard
 from evalcore.monitoring.incidents import Incident
 from evalcore.reports import incident_text as words
 from evalcore.reports import monitor_view as view
-from evalcore.reports import numbers, terminal
+from evalcore.reports import terminal
 from evalcore.reports.monitor_plot import AXIS_WIDTH, LEGEND, LEVEL_STYLES, plot
 
 _LISTED_INCIDENTS = 15
@@ -69,9 +69,7 @@ def print_incident(
     title = terminal.plain(f"Incident {incident.id} of {incident.monitor}", "bold")
     out.print(title, _styled(incident.level), incident.kind, sep="  ")
     out.print(terminal.plain(words.summary(incident)))
-    state = f"Resolved after {words.duration(incident)}. {words.ending(incident)}"
-    opened = numbers.moment(incident.opened, zone)
-    out.print(f"Opened {opened}. {state if incident.resolved else 'It is still open.'}")
+    out.print(words.history(incident, zone) + ("" if incident.resolved else " It is still open."))
     for example, event in zip(incident.examples, events, strict=True):
         terminal.heading(out, f"Example: {words.example_name(example, zone)}")
         fields = (event or {}).items()

@@ -68,7 +68,7 @@ def incident_rows(incidents: Sequence[Incident], zone: tzinfo) -> list[list[str]
             incident.kind,
             numbers.moment(incident.opened, zone),
             words.duration(incident),
-            words.summary(incident),
+            " ".join(filter(None, [words.summary(incident), words.escalation(incident, zone)])),
         ]
         for incident in incidents
     ]

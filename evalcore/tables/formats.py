@@ -1,5 +1,6 @@
 """Choosing the parser for a file, and reading its cells as they stand."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from os import PathLike
@@ -29,11 +30,12 @@ _FORMATS = {
     **dict.fromkeys([".yaml", ".yml"], "yaml"),
     ".parquet": "parquet",
 }
+# Rotated logs are numbered or dated after their extension: app.log.1, app.log-20260301
+_ROTATION = re.compile(r"[.-]\d[\d_-]*$")
 
 
 def format_of(path: Path) -> str:
-    # Rotated logs are numbered after their extension: requests.jsonl.1
-    suffix = (Path(path.stem) if path.suffix[1:].isdigit() else path).suffix.lower()
+    suffix = Path(_ROTATION.sub("", path.name)).suffix.lower()
     if suffix not in _FORMATS:
         raise InputError(f"{path}: the name should end in one of {', '.join(_FORMATS)}.")
     return _FORMATS[suffix]
@@ -70,7 +72,9 @@ def origin_of(path: Path, options: ReadOptions) -> Origin:
         raise InputError(f"{path} is not a workbook, so it has no sheet '{options.sheet}'.")
     if origin.format in ("workbook", "parquet"):
         return origin
-    encoding = check_encoding(options.encoding or detect_encoding(path, log=options.lenient))
+    encoding = check_encoding(
+        options.encoding or detect_encoding(path, log=options.lenient, csv=origin.format == "csv")
+    )
     if origin.format in ("json", "jsonl"):
         origin = replace(origin, format=json_format(path, encoding, origin.format))
     return replace(origin, encoding=encoding)

@@ -183,3 +183,27 @@ def test_labelled_incidents_of_real_series_are_found(public_data, name):
     for edges in json.loads((folder / "nab_windows.json").read_text())[f"{name}.csv"]:
         first, last = (datetime.fromisoformat(f"{edge}Z") for edge in edges)
         assert any(first <= moment <= last for moment in opened)
+
+
+def test_a_rate_that_is_usually_just_past_its_threshold_is_one_open_incident():
+    events = simulate(Traffic(peak=300), 0)
+    events["error"] = np.random.default_rng(0).random(len(events)) < 0.053
+    events.to_parquet("log.parquet")
+    write_monitor({"errors": ERROR_RATE | {"warning": 5}}, source="log.parquet")
+    assert [resolved for *_, resolved in brief(call())] == [None]
+
+
+def test_a_lasting_step_just_large_enough_to_matter_is_one_incident():
+    steps = [1] * 240 + [1.12] * 36 + [1.09] * 48 + [1.15] * 24 + [1.09] * 48
+    write_log(hourly(steps, 10, noise=0.02))
+    write_monitor()
+    (incident,) = call("--until", stamp(len(steps)))["incidents"]
+    assert incident["ending"] == "settled"
+
+
+def test_a_drop_that_begins_at_dawn_has_not_recovered_when_it_reaches_dawn_s_usual_value():
+    events = simulate(Traffic(days=7, weekend=0.4), 100)
+    events.to_parquet("log.parquet")
+    write_monitor({"traffic": {"aggregate": "count"}}, source="log.parquet")
+    ((*_, opened, resolved),) = brief(call())
+    assert opened < 24 * 5 + 9 and resolved > 24 * 5 + 17

@@ -154,3 +154,39 @@ def test_the_terminal_draws_series_band_thresholds_trend_and_incidents(evalcore)
     assert "\x1b" not in text
     shorter = evalcore("monitor", "live.yaml", "--show", "--range", "6h").stdout
     assert f"{START + 35 * HOUR:%Y-%m-%d %H:%M} UTC to" in shorter and "120 events" in shorter
+
+
+@pytest.mark.parametrize(
+    "large", [[40] * 8, [3.5] * 5 + [40] * 3], ids=["in both at once", "in the slice first"]
+)
+def test_a_fault_of_one_slice_that_shows_in_the_whole_too_is_one_incident(evalcore, hooks, large):
+    write_log(two_models([1] * 20 + large + [1] * 4, [1] * 32))
+    limits = {"warning": 3, "error": 5, "critical": 20}
+    write_monitor({"time": LATENCY | limits}, by="model")
+    for hour in (21, 26, 32):
+        call("--until", stamp(hour))
+    stepwise = evalcore("incidents", "--json").json["incidents"]
+    at_once = call("--replay", "--until", stamp(32))["incidents"]
+    for (incident,) in (stepwise, at_once):
+        assert (incident["slice"], incident["level"]) == ("model=large", "critical")
+        assert (incident["opened"], incident["resolved"]) == (stamp(20), stamp(28))
+    assert len(titles(hooks[0])) == 2 + (large[0] < 40)
+
+
+def test_a_slice_that_is_always_slow_does_not_hide_a_fault_of_the_whole():
+    write_log(two_models([4] * 26, [1] * 24 + [2] * 2))
+    write_monitor({"time": LATENCY | {"warning": 3}}, by="model")
+    found = call("--until", stamp(26))["incidents"]
+    assert [(each["slice"], each["opened"]) for each in found] == [
+        ("model=large", stamp(0)),
+        (None, stamp(24)),
+    ]
+
+
+def test_a_list_says_when_an_incident_escalated_and_expects_nothing_of_a_short_past(evalcore):
+    write_log(hourly([1, 4, 4, 20]))
+    write_monitor(TIME)
+    (incident,) = call()["incidents"]
+    assert (incident["opened"], incident["escalated"]) == (stamp(1), stamp(3))
+    assert incident["expected"] is None
+    assert "03:00" in evalcore("incidents").stdout

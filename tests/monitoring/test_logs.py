@@ -1,5 +1,6 @@
 """Reading log files as they are really written: growing, rotated, rewritten and damaged."""
 
+import gzip
 import json
 import os
 from pathlib import Path
@@ -210,3 +211,44 @@ def test_the_azure_trace_reads_with_only_its_columns_mapped(store, public_data):
     trace = pd.read_csv(path, index_col="TIMESTAMP", parse_dates=True).sum(axis=1)
     assert call()["events"] == len(trace)
     assert stored_values(store)["tokens"] == pytest.approx(trace.resample("5min").mean().tolist())
+
+
+def compress(name, to):
+    Path(to).write_bytes(gzip.compress(Path(name).read_bytes()))
+    Path(name).unlink()
+
+
+def test_logs_that_are_compressed_on_rotation_are_read_once(store):
+    write_log(hourly([1], 30))
+    compress("log.jsonl", "log.jsonl-20250303.gz")
+    write_log(hourly([None, 2], 30))
+    Path("log.jsonl.gz").write_bytes(gzip.compress(Path("log.jsonl").read_bytes()))
+    write_monitor(source="log.jsonl*")
+    assert call()["events"] == 60
+    write_log(hourly([None, None, 3], 20))
+    compress("log.jsonl", "log.jsonl.1.gz")
+    whole = Path("log.jsonl.1.gz").read_bytes()
+    Path("log.jsonl.1.gz").write_bytes(whole[:-20])
+    assert "log.jsonl.1.gz is cut off" in call()["stderr"]
+    Path("log.jsonl.1.gz").write_bytes(whole)
+    assert call()["events"] == 20
+    Path("log.jsonl.1.gz").rename("log.jsonl.2.gz")
+    write_log(hourly([None] * 3 + [4], 10))
+    compress("log.jsonl", "log.jsonl.1.gz")
+    call("--replay")
+    assert stored_values(store)["traffic"] == [30, 30, 20, 10]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"plain text", "is damaged, or not a gzip file"),
+        (gzip.compress(b"a,b\n1,2\n"), "timestamp"),
+    ],
+    ids=["not gzip", "no time"],
+)
+def test_a_fault_in_a_compressed_log_names_that_file(content, cause):
+    Path("log.csv.gz").write_bytes(content)
+    write_monitor(source="log.csv.gz")
+    message = call(status=2)["stderr"]
+    assert "log.csv.gz" in message and cause in message

@@ -20,13 +20,15 @@ from evalcore.stats.detectors.series import (
 
 SCALES = (("mean", 1, 1), ("mean", 4, 1), ("mean", 16, 1), ("median", 16, 1.5), ("mean", 64, 1))
 """A statistic, its number of windows and a factor on its margin: a median moves in jumps."""
-MARGIN = 0.15
+MARGIN = 0.1
 """How far beyond the range an alarm begins, as a share of that range."""
-YOUTH = 6
+YOUTH = 10
 """A range of n values is still likely to grow, so the margin is wider by YOUTH / n."""
 LEAST_CHANGE = 0.05
+_MEMORY = 2
+"""In histories. The fewer extremes a range has forgotten, the rarer a harmless new one is."""
 _LEAST_SPANS = 8
-_GROSS_MARGIN = 1.5
+_GROSS_MARGIN = 1.25
 _EPISODES = 2
 _RHYTHM_LEAVES = 0.7
 """A rhythm counts once forecasting by it leaves at most this share of the plain error."""
@@ -43,14 +45,14 @@ def detect_by_envelope(series: Series, side: int, sensitivity: float) -> Signal:
         views += [(usual, holds)] if holds.any() else []
     least = _least_change(series, signal.expected) / sensitivity
     departure = value - signal.expected
-    # Until two days have passed, much of what a day brings may not have been seen yet.
+    # Until three days have passed, much of what a day brings may not have been seen yet.
     days = (series.window - series.window[0] + series.ordinal) / series.per_day
-    unseen = np.clip(1 - days / 2, 0, 1)
+    unseen = np.clip(1 - days / 3, 0, 1)
     for statistic, span, factor in SCALES:
         moved = departure.rolling(span).mean().to_numpy()
         for offset, holds in views:
             means = getattr((value - offset).rolling(span), statistic)()
-            low, high, share = _range(means, span, series.history)
+            low, high, share = _range(means, span, _MEMORY * series.history)
             share = factor * (share + unseen) / sensitivity
             margin = np.where(holds, share * (high - low), np.nan)
             strength = _beyond(means.to_numpy(), low, high, margin)
@@ -62,6 +64,7 @@ def detect_by_envelope(series: Series, side: int, sensitivity: float) -> Signal:
     _raise_hidden_outliers(series, signal, least, side, sensitivity)
     signal.low[:] = np.minimum(signal.low, signal.expected - least)
     signal.high[:] = np.maximum(signal.high, signal.expected + least)
+    signal.expected[:LEAST_HISTORY] = np.nan
     return signal
 
 

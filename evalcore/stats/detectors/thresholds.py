@@ -53,8 +53,10 @@ def _score(
         allowed = 1 - series.quantile
     if side < 0:
         hits, allowed = series.count - hits if series.shape == "rate" else hits, 1 - allowed
-    # Healthy is what the past showed, taken as between a fifth and four fifths of what is allowed.
+    # Healthy is what the past showed, but at least a fifth of what is allowed. If the past was
+    # itself beyond that, it is four fifths.
     shown = trailing_sum(hits, series.history // 4) - hits
     events = trailing_sum(series.count, series.history // 4) - series.count
-    share = np.clip(shown / np.maximum(events, 1), 0.2 * allowed, 0.8 * allowed)
+    usual = np.maximum(shown / np.maximum(events, 1), 0.2 * allowed)
+    share = np.where(usual < allowed, usual, 0.8 * allowed)
     return excess_score(series, hits, share, span)
