@@ -12,12 +12,18 @@ BOM = "\ufeff"
 _SAMPLE_BYTES = 1 << 16
 _SURE, _LEAST_CONFIDENCE = 0.9, 0.03
 _LEAST_IN_LOGS = 0.1  # A damaged byte among ASCII scores as high as a curly quote in cp1252.
-_ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252"),
-]
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030")
+_LEGACY = ("big5hkscs", "cp932", "cp949", "cp1251", "cp1252")
 # Long stretches of ASCII would outvote a few Chinese rows. Cutting by fours keeps UTF-32 in step.
 _LONG_ASCII = re.compile(rb"([\x01-\x7f]{20})(?:[\x01-\x7f]{4})+([\x01-\x7f]{20})")
+_FEW_CHARACTERS = 8
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
+_USUAL = re.compile(
+    r"""\A[\0-\x7f\xa0¡£¥§©«®°±²³µ·»¼½¾¿×Ø÷àéɐ-ʯα-ωΔΣΩ–—‘’“”…€™]*\Z  # signs that stand alone
+    | [a-z][ß-\u036f] | [À-\u02ff][a-z]{2}                      # a Latin word
+    | [а-я]{3} | [α-ω]{3} | [\u05d0-\u064a]{3}                  # a word in another alphabet""",
+    re.VERBOSE,
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -51,11 +57,12 @@ def undecodable(encoding: str) -> str:
     return f"the text is not valid {encoding}. Save the file as UTF-8, or name its `encoding:`."
 
 
-def detect_encoding(path: Path, *, log: bool = False) -> str:
+def detect_encoding(path: Path, *, log: bool = False, csv: bool = False) -> str:
     """Return the file's encoding, judged from where it first departs from ASCII.
 
     A `log` is judged by its start alone. Without good evidence the answer is UTF-8, so that the
-    parser names the line that is not.
+    parser names the line that is not. Valid UTF-8 is doubted only in a `csv` file, which Excel
+    saves as GBK in China: JSON and YAML are Unicode by definition.
     """
     with path.open("rb") as file:
         while (sample := file.read(_SAMPLE_BYTES)).isascii() and b"\0" not in sample:
@@ -65,14 +72,35 @@ def detect_encoding(path: Path, *, log: bool = False) -> str:
 
     import chardet
 
-    guess = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding=None)
+    guess = chardet.detect(sample, include_encodings=_UNICODE + _LEGACY, no_match_encoding=None)
     name, confidence = check_encoding(guess["encoding"] or "utf-8"), guess["confidence"]
+    if not log and (name in _LEGACY or (csv and name == "utf-8")):
+        _refuse_if_also_gbk(path, sample, name)
     if confidence >= _SURE:
         return name
     # One stray byte makes UTF-8 invalid, and a word or two of GBK pass for other letters.
     rivals = ["utf-8"] if name == "gb18030" else ["utf-8", "gb2312"]
     doubtful = confidence < (_LEAST_IN_LOGS if log else _LEAST_CONFIDENCE)
     return "utf-8" if doubtful or any(_mostly_fits(sample, rival) for rival in rivals) else name
+
+
+def _refuse_if_also_gbk(path: Path, sample: bytes, name: str) -> None:
+    """A word or two are too little to tell by: `什么` in GBK is even valid UTF-8, for `ʲô`."""
+    try:
+        text, chinese = sample.decode(name), sample.decode("gbk")
+    except UnicodeDecodeError:
+        return
+    # The longer sequences of UTF-8, as for Chinese, hardly arise by chance.
+    if name == "utf-8" and max(text) >= "\u0800":
+        return
+    one, other = ("".join(_BEYOND_ASCII.findall(reading)) for reading in (text, chinese))
+    usual = name in ("utf-8", "cp1252") and _USUAL.search(text)
+    if not usual and 0 < len(set(other)) <= _FEW_CHARACTERS:
+        raise InputError(
+            f"{path} has too little text to tell its encoding by: it holds {one[:20]!r} if it is "
+            f"{name}, and {other[:20]!r} if it is gbk. Name its `encoding:`, or save it as UTF-8 "
+            "with a byte-order mark."
+        )
 
 
 def _mostly_fits(sample: bytes, encoding: str) -> bool:

@@ -61,8 +61,30 @@ def test_one_row_beyond_ascii_among_many_is_read(evalcore, save, question, encod
 
 def test_an_encoding_that_cannot_be_told_is_asked_for(save, shown, refusal):
     save("a.csv", "input,critical\n" + "How long is the warranty?,是\n" * 9, "gbk")
-    assert "line 2: the text is not valid utf-8" in refusal("show", "a.csv")
+    assert "and '是是是是是是是是是' if it is gbk. Name its `encoding:`" in refusal("show", "a.csv")
     assert shown("a.csv", "critical", "--encoding", "gbk") == [[True]] * 9
+
+
+@pytest.mark.parametrize("word", ["什么", "没", "委员", "退貨", "是", "模式", "一元", "发票"])
+@pytest.mark.parametrize("form", ["input\n{}\n", "input,reference\nWhat is {}?,yes\n"])
+def test_a_word_of_gbk_is_read_right_or_its_encoding_asked_for(evalcore, save, shown, word, form):
+    outcome = evalcore("dataset", "show", save("a.csv", form.format(word), "gbk"), "--json")
+    if outcome.status:
+        assert (outcome.status, "`encoding:`" in outcome.stderr) == (2, True)
+    else:
+        assert word in outcome.json[0]["input"]
+    assert word in shown("a.csv", "input", "--encoding", "gbk")[0][0]
+
+
+@pytest.mark.parametrize("text", ["café", "£5 at 20°C", "Łódź", "π × λ", "привет", "Hawaiʻi"])
+def test_a_word_of_utf8_that_is_valid_gbk_too_is_read(save, shown, text):
+    assert shown(save("a.csv", f"input\n{text}\n"), "input") == [[text]]
+
+
+def test_the_order_of_a_messages_keys_does_not_change_its_id(save, shown):
+    turns = [{"role": "user", "content": "Q"}, {"content": "Q", "role": "user"}]
+    first, second = (shown(save("a.jsonl", [{"input": [turn]}]), "id") for turn in turns)
+    assert first == second
 
 
 def test_text_that_looks_like_something_else_stays_text(save, shown):
