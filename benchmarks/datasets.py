@@ -20,7 +20,7 @@ from string import ascii_lowercase
 import pyarrow.csv
 import pyarrow.json
 
-Row = dict[str, str | float]
+Row = dict[str, object]
 PLANTED = 1_000
 SECONDS = {"load": 10, "check": 30}
 _SNAPSHOT = "import sys, evalcore; evalcore.Dataset(sys.argv[1]).save()"
@@ -41,6 +41,11 @@ def make_rows(count: int, seed: int) -> Iterator[Row]:
             "tags": english[number % 7],
             "quality": draw.randint(70, 100) / 100,
         }
+
+
+def as_chat(row: Row) -> Row:
+    said = {"system": "Be brief.", "user": row["question"], "assistant": row["expected_answer"]}
+    return {"messages": [{"role": role, "content": text} for role, text in said.items()]}
 
 
 def with_typo(row: Row, draw: random.Random) -> Row:
@@ -71,12 +76,13 @@ def write(rows: Iterator[Row], path: Path) -> None:
 
 def time_loads(folder: Path, count: int, seed: int) -> None:
     write(make_rows(count, seed), folder / "large.jsonl")
+    write(map(as_chat, make_rows(count, seed)), folder / "chats.jsonl")
     parts = pyarrow.json.open_json(folder / "large.jsonl")
     with pyarrow.csv.CSVWriter(folder / "large.csv", parts.schema) as writer:
         for part in parts:
             writer.write(part)
     print(f"{count:,} rows (target: {SECONDS['load']} s for a million)")
-    for name in ("large.jsonl", "large.csv"):
+    for name in ("large.jsonl", "large.csv", "chats.jsonl"):
         output, figures = measure(folder, "-m", "evalcore", "dataset", "stats", name, "--json")
         assert json.loads(output)["samples"] == count
         print(f"  {name:12} {(folder / name).stat().st_size // 10**6:4} MB  stats     {figures}")

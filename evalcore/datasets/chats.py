@@ -2,12 +2,13 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.tables.batch import Batch
-from evalcore.tables.cells import JSON, TEXTS, column_of, dump_json, text_of, values_of
-from evalcore.tables.convert import list_in_cell, to_text
+from evalcore.tables.batch import Batch, mask_of
+from evalcore.tables.cells import JSON, TEXTS, TURNS, column_of, dump_json, text_of, values_of
+from evalcore.tables.convert import list_in_cell, lists_of, to_text
 
 _SHAPE = 'a list of messages such as {"role": "user", "content": "…"}'
 
@@ -21,6 +22,8 @@ class Inputs(NamedTuple):
 
 def read_inputs(batch: Batch, name: str, *, whole_conversations: bool) -> Inputs:
     column = batch.columns[name]
+    if column.type == TURNS:
+        return _split_all(column, whole=whole_conversations)
     nothing = pa.nulls(len(batch), pa.string())
     parse = not batch.origin.holds_lists
     if column.type not in (JSON, TEXTS) and not whole_conversations:
@@ -52,7 +55,8 @@ def _is_chat(value: Any) -> bool:
 def _split(chat: Any, whole: bool) -> tuple[str | None, str, str | None]:
     # Parquet gives every message the keys of all; YAML reads the content 42 as a number.
     turns = [
-        {
+        {"role": turn["role"]}  # First, so that the order of keys does not change a derived id.
+        | {
             key: text_of(part) if key == "content" and not isinstance(part, list) else part
             for key, part in turn.items()
             if part is not None or key == "content"
@@ -64,6 +68,34 @@ def _split(chat: Any, whole: bool) -> tuple[str | None, str, str | None]:
         answer = text_in(turns.pop())
     asked = [turn for turn in turns if turn["role"] == "user"] or turns
     return text_in(asked[-1]), dump_json(turns), answer
+
+
+def _split_all(chats: pa.Array, *, whole: bool) -> Inputs:
+    """Do for a column of plain chats what `_split` does for one, to the byte."""
+    roles, contents = chats.flatten().flatten()
+    lengths = chats.value_lengths().to_numpy()
+    last = np.cumsum(lengths) - 1
+    first = last + 1 - lengths
+    answered = whole & (lengths > 1) & mask_of(pc.equal(roles.take(last), "assistant"))
+    by_user = np.where(mask_of(pc.equal(roles, "user")), np.arange(len(roles)), -1)
+    last_by_user = np.maximum.reduceat(by_user, first)
+    asked = np.where(last_by_user < 0, last - answered, last_by_user)
+    kept = np.delete(np.arange(len(roles)), last[answered])
+    role, content = (_escaped(part.take(kept)) for part in (roles, contents))
+    turns = pc.binary_join_element_wise('{"role":"', role, '","content":"', content, '"}', "")
+    listed = pc.binary_join(lists_of(turns, lengths - answered), ",")
+    messages = pc.binary_join_element_wise("[", listed, "]", "")
+    answers = contents.take(pa.array(last, mask=~answered))
+    return Inputs(*map(to_text, (contents.take(asked), messages, answers)))
+
+
+def _escaped(texts: pa.Array) -> pa.Array:
+    """Return the texts as they stand between the quotes of JSON."""
+    data = texts.buffers()[-1].to_pybytes()
+    for code in (*b'\\"', *range(32)):
+        if code in data:
+            texts = pc.replace_substring(texts, chr(code), dump_json(chr(code))[1:-1])
+    return texts
 
 
 def text_in(turn: dict[str, Any]) -> str | None:

@@ -42,7 +42,7 @@ class DatasetFile:
     schema: pa.Schema
 
     def __init__(self, source: DatasetSource, spool: IO[bytes], *, may_be_empty: bool) -> None:
-        options = ReadOptions(source.sheet, source.encoding)
+        options = ReadOptions(source.sheet, source.encoding, chats=True)
         self._spool, self._batches, self.samples = spool, 0, 0
         kinds: dict[str, set[pa.DataType]] = {}
         chosen = [name for names in source.columns.values() for name in names]

@@ -48,6 +48,8 @@ class ReadOptions:
     """The `position` of the last batch that was handled."""
     finished: bool = False
     """Nobody writes to the file any more, so even a lenient reader takes its last line."""
+    chats: bool = False
+    """A column of plain chats may come as `TURNS`, which spares parsing each in Python."""
 
     @property
     def growing(self) -> bool:
@@ -192,6 +194,9 @@ def _check_size(column: pa.Array, reject: Callable[[list[int]], None]) -> None:
     if pa.types.is_list(column.type):
         owners = pc.list_parent_indices(column)
         _check_size(column.flatten(), lambda items: reject([owners[i].as_py() for i in items]))
+    elif pa.types.is_struct(column.type):
+        for part in column.flatten():
+            _check_size(part, reject)
     elif column.type in (JSON, pa.string()):
         sizes = pc.binary_length(column.storage if column.type == JSON else column)
         reject(rows_where(pc.greater(sizes, MAX_CELL_BYTES)))

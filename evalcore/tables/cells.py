@@ -16,6 +16,8 @@ from evalcore.tables.limits import MAX_DEPTH, TOO_DEEP
 JSON = pa.json_()
 """The type of a column whose values are nested or of several kinds."""
 TEXTS = pa.list_(pa.string())
+TURNS = pa.list_(pa.struct([("role", pa.string()), ("content", pa.string())]))
+"""The type of a column of plain chats, for a reader that asks for it in place of JSON."""
 _NATIVE = {
     frozenset[type](): pa.null(),
     frozenset({str}): pa.string(),
@@ -41,6 +43,14 @@ def column_of(values: Sequence[Any]) -> pa.Array:
 def json_column(values: Sequence[Any]) -> pa.Array:
     texts = [None if value is None else dump_json(value) for value in values]
     return pa.ExtensionArray.from_storage(JSON, pa.array(texts, pa.string()))
+
+
+def holds_plain_chats(column: pa.Array) -> bool:
+    """Tell whether each cell has messages, and each of them a role and a content in text."""
+    if column.type != TURNS:
+        return False
+    parts = [column, *column.flatten().flatten()]
+    return not any(part.null_count for part in parts) and all(column.value_lengths().to_numpy())
 
 
 def values_of(column: pa.Array) -> list[Any]:

@@ -18,7 +18,7 @@ JSON_MARK = {b"json": b"1"}
 """Field metadata of a text column whose cells are JSON."""
 _MOST_ROWS = 65_536
 _BATCH_BYTES = 8 * MB
-_PROBE_ROWS = 16
+_PROBE_ROWS, _DECODED_AT_ONCE = 16, 256
 
 
 def is_json(field: pa.Field) -> bool:
@@ -39,7 +39,9 @@ def read_parquet(path: Path, origin: Origin, only: Collection[str] | None) -> It
             # Repeated text is stored once, so only decoded rows tell how many fit in a batch.
             probe = next(file.iter_batches(_PROBE_ROWS, columns=names), None)
             if probe is not None:
-                yield from _batches(origin, file.iter_batches(_rows_that_fit(probe), columns=names))
+                rows = min(_DECODED_AT_ONCE, _rows_that_fit(probe))
+                pieces = file.iter_batches(rows, columns=names, use_threads=False)
+                yield from _batches(origin, _gathered(pieces))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} cannot be read as Parquet: {error}") from None
 
@@ -61,6 +63,19 @@ def _wanted(names: list[str], only: Collection[str] | None) -> list[str]:
 
 def _rows_that_fit(rows: pa.Table | pa.RecordBatch) -> int:
     return int(min(_MOST_ROWS, 1 + _BATCH_BYTES * len(rows) // (1 + rows.nbytes)))
+
+
+def _gathered(pieces: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Join pieces up to the size of a batch: later rows may be far longer than the first."""
+    held, rows, size = [], 0, 0
+    for piece in pieces:
+        held.append(piece)
+        rows, size = rows + len(piece), size + piece.get_total_buffer_size()
+        if rows >= _MOST_ROWS or size >= _BATCH_BYTES:
+            yield pa.concat_batches(held)
+            held, rows, size = [], 0, 0
+    if held:
+        yield pa.concat_batches(held)
 
 
 def _from_series(series: Any) -> pa.Array:

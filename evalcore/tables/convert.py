@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore.tables.batch import Batch, mask_of, rows_where
-from evalcore.tables.cells import JSON, TEXTS, column_of, parse_json, text_of, values_of
+from evalcore.tables.cells import JSON, TEXTS, TURNS, column_of, parse_json, text_of, values_of
 from evalcore.tables.decoding import without_surrogates
 from evalcore.text.tokens import fold
 
@@ -162,7 +162,7 @@ def to_lists(batch: Batch, name: str, *, split: str | None = None) -> pa.Array:
     its own, a cell that holds a JSON array of text is that list.
     """
     column = batch.columns[name]
-    if column.type not in (TEXTS, JSON):
+    if column.type not in (TEXTS, JSON, TURNS):
         column = to_text(column)
         if batch.origin.holds_lists or not pc.any(pc.starts_with(column, "[")).as_py():
             column = pc.split_pattern_regex(column, split) if split else _singletons(column)

@@ -23,7 +23,7 @@ from evalcore.tables.batch import (
     batches_of_records,
 )
 from evalcore.tables.blocks import count_lines, read_blocks
-from evalcore.tables.cells import JSON, parse_json
+from evalcore.tables.cells import JSON, TURNS, holds_plain_chats, parse_json
 from evalcore.tables.decoding import read_text, undecodable, utf8_chunks
 from evalcore.tables.limits import (
     MAX_BATCH_CELLS,
@@ -37,6 +37,7 @@ from evalcore.tables.limits import (
 USE_LINES = "Save it as JSON Lines, CSV or Parquet, which are read in parts."
 _PROBE_BYTES = 1 << 16
 _ARRAY = re.compile(rb"\s*\[\s*[{\]]")
+_CHAT = re.compile(r'\[\{"(?:role|content)":"')
 _SECOND_OBJECT = re.compile(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
 
@@ -47,21 +48,31 @@ def json_format(path: Path, encoding: str, named: str) -> str:
 
 
 def read_json_lines(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Batch]:
-    parse = partial(_parse_lines, origin)
+    parse = partial(_parse_lines, origin, chats=options.chats)
     return read_blocks(path, origin, options.start, parse, growing=options.growing)
 
 
-def _parse_lines(origin: Origin, block: bytes, first: int, _final: bool) -> tuple[Batch, int]:
-    return _parse_regular(origin, block, first) or _parse_any(origin, block, first), len(block)
+def _parse_lines(
+    origin: Origin, block: bytes, first: int, _final: bool, *, chats: bool
+) -> tuple[Batch, int]:
+    regular = _parse_regular(origin, block, first, chats=chats)
+    return regular or _parse_any(origin, block, first), len(block)
 
 
-def _parse_regular(origin: Origin, block: bytes, first: int) -> Batch | None:
-    """Parse flat rows that are all like the first few with Arrow, which is far quicker."""
+def _likely_type(column: pa.Array, *, chats: bool) -> pa.DataType:
+    is_chat = chats and column.type == JSON and _CHAT.match(column.storage[0].as_py() or "")
+    return TURNS if is_chat else column.type
+
+
+def _parse_regular(origin: Origin, block: bytes, first: int, *, chats: bool) -> Batch | None:
+    """Parse rows that are all like the first few with Arrow, which is far quicker."""
     probe = block[: block.rfind(b"\n", 0, _PROBE_BYTES) + 1]
     if not probe.startswith(b"{") or len(block) < 2 * _PROBE_BYTES:
         return None
     columns = _parse_any(origin, probe, first).columns
-    schema = pa.schema([(name, column.type) for name, column in columns.items()])
+    schema = pa.schema(
+        [(name, _likely_type(cells, chats=chats)) for name, cells in columns.items()]
+    )
     lines = count_lines(block[:-2]) + 1
     if not 0 < len(columns) * lines <= MAX_BATCH_CELLS or JSON in schema.types:
         return None
@@ -75,6 +86,8 @@ def _parse_regular(origin: Origin, block: bytes, first: int) -> Batch | None:
     if not len(table) == block.count(b"\n{") + 1 == lines:
         return None
     columns = {name: table[name].combine_chunks() for name in columns}
+    if not all(holds_plain_chats(cells) for cells in columns.values() if cells.type == TURNS):
+        return None
     return Batch(origin, columns, np.arange(first, first + len(table)))
 
 

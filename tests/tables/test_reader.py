@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from evalcore.errors import InputError
@@ -100,6 +101,14 @@ def test_frames_and_parquet_read_alike(tmp_path):
     expected = [{"timestamp": datetime(2024, 1, 2, 1, 30, tzinfo=UTC), "latency": 2}]
     for source in (frame, pa.table(frame), tmp_path / "a.parquet"):
         assert rows(source, LOG, zone=SHANGHAI) == expected
+
+
+def test_a_parquet_batch_stays_small_when_later_rows_are_long(tmp_path):
+    texts = pa.DictionaryArray.from_arrays([0] * 100 + [1] * 3000, ["a", "x" * 20_000])
+    pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", store_schema=False)
+    batches = list(read_table(tmp_path / "a.parquet", {"text": Field()}))
+    assert [line for batch in batches for line in batch.lines] == list(range(1, 3101))
+    assert max(batch.table.nbytes for batch in batches) < 16_000_000
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
