@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from evalcore.settings.project import find_project
 from evalcore.store.store import Store
@@ -14,6 +15,10 @@ pytest_plugins = ["tests.support.browser", "tests.support.prefect_server", "test
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever of our modules are imported, so that a seed would
+# give other examples after other tests. It has no setting for this.
+assert providers._get_local_constants
+providers._get_local_constants = providers.Constants
 
 
 @pytest.hookimpl(tryfirst=True)

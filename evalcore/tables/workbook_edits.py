@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ _TIED_TO_CELLS = {
     "validation rules": rb"<(\w+:)?dataValidation ",
     "links": rb"<(\w+:)?hyperlink ",
 }
-_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)|^ $")
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}[_\x00-\x1f])|^ $")
 
 
 def rewrite_workbook(path: Path, origin: Origin, lines: Sequence[int], changes: Changes) -> bytes:
@@ -38,6 +38,9 @@ def rewrite_workbook(path: Path, origin: Origin, lines: Sequence[int], changes: 
         _check_plain(path, origin)
         book = load_workbook(io.BytesIO(path.read_bytes()), rich_text=True)
     sheet = book[origin.sheet] if origin.sheet else book.active
+    for cell in chain.from_iterable(sheet.rows):
+        if cell.value == " ":  # An empty answer, which openpyxl would save as no answer at all.
+            _set(cell, " ")
     new = changes.new_columns(origin.header)
     header = [*origin.header, *new]
 

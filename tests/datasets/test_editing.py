@@ -136,6 +136,9 @@ def test_a_workbook_whose_text_would_change_is_left_alone(tmp_path):
 def test_an_empty_answer_is_kept_in_a_workbook():
     Dataset("a.xlsx").add({"input": "Hello", "output": ""})
     assert Dataset("a.xlsx").samples()[0]["output"] == ""
+    Dataset("a.xlsx").export("b.xlsx")
+    Dataset("b.xlsx").add({"input": "More"})
+    assert [sample["output"] for sample in Dataset("b.xlsx").samples()] == ["", None]
 
 
 def test_a_plain_workbook_keeps_its_styles_and_other_sheets(tmp_path):

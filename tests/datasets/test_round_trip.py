@@ -5,10 +5,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
-from hypothesis import HealthCheck, Phase, assume, given, settings
+from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
-from evalcore import Dataset
+from evalcore import Dataset, InputError
 from evalcore.datasets.editing import editing
 
 SUFFIXES = ["csv", "tsv", "xlsx", "json", "jsonl", "yaml", "parquet"]
@@ -74,13 +74,38 @@ def test_export_and_reload(suffix, rows):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @settings(quick, max_examples=6)
 @given(datasets, samples)
+@example([{"input": "_x000D_"}], {"input": "a"})
+@example([{"input": "a"}], {"input": "_x000D_ _x000D\rb"})
 def test_adding_in_place_equals_exporting_with_the_sample(suffix, rows, new):
     new = {name: value for name, value in new.items() if name != "answer"} | {"id": "new"}
     rows = [{name: value for name, value in row.items() if name != "answer"} for row in rows]
-    assume(suffix != "xlsx" or "_x000D_" not in str(rows))  # Such a workbook is left alone.
     with TemporaryDirectory() as folder, TemporaryDirectory() as other:
         _, copy = exported(rows, folder, suffix)
         with editing(copy.source) as draft:
             draft.add(new)
-            draft.save()
-        assert filled(copy) == filled(exported([*rows, new], other, "jsonl")[0])
+            if suffix == "xlsx" and "_x000D_" in str(rows):
+                with pytest.raises(InputError, match="left alone"):
+                    draft.save()
+            else:
+                draft.save()
+                rows.append(new)
+        assert filled(copy) == filled(exported(rows, other, "jsonl")[0])
+
+
+@pytest.mark.parametrize("column", ["messages", "input", "context", "history"])
+@pytest.mark.parametrize(
+    "odd", [None, [], [{"role": "user"}], [{"role": "user", "content": "a", "name": "li"}]]
+)
+def test_a_large_file_of_chats_reads_like_a_small_one(tmp_path, column, odd):
+    """Large JSON Lines files are parsed by Arrow, and JSON files never are."""
+    shapes = ["u", "a", "ua", "sua", "sa", "uau", "uaua", "uaa", "s"]
+    roles = {"s": "system", "u": "user", "a": "assistant"}
+    rows = [
+        {"output": "x" * 250, column: [{"role": roles[r], "content": f"{text}{r}"} for r in shape]}
+        for text in TRICKY
+        for shape in shapes
+    ]
+    rows += [] if odd is None else [{"output": "x", column: odd}]
+    (tmp_path / "a.json").write_text(json.dumps(rows))
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert Dataset("a.jsonl").table() == Dataset("a.json").table()
