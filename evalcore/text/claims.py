@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from evalcore.text.sentences import split_sentences
-from evalcore.text.stock_phrases import COURTESY, DECLINING, FEELING, HEDGE, REFERRAL
+from evalcore.text.stock_phrases import COURTESY, DECLINING, FEELING, HEDGE, REFERRAL, YES_OR_NO
 
 Role = Literal["claim", "feeling", "courtesy", "question", "declining", "referral"]
 
@@ -67,6 +67,13 @@ def split_parts(text: str) -> Iterator[Part]:
     """Yield the sentences of `text` with their roles, claims without the courtesies around them."""
     for sentence in split_sentences(_LOOSE_APOSTROPHE.sub("'", text)):
         yield from _sentence_parts(_MARKUP.sub("", sentence).strip())
+
+
+def only_courtesies(text: str) -> bool:
+    """Tell whether `text` greets, thanks or asks to wait, and says not even yes or no."""
+    parts = list(split_parts(text))
+    says_nothing = all(p.role == "courtesy" and _is_courtesy(p.text) for p in parts)
+    return bool(parts) and says_nothing and not YES_OR_NO.search(text)
 
 
 def find_claims(text: str) -> list[str]:

@@ -6,7 +6,7 @@ _I = r"\b(?:i|we)"
 _AM = r"(?:['’]m|['’]re| am| are)"
 _NOT = r"(?:n['’]?t| not)"
 _SOURCE = r"(?:context|documents?|documentation|information|passages?|text|polic(?:y|ies)|sources?)"
-_KNOWLEDGE = r"(?:information|info|details?|data|knowledge|answer|idea|records?)"
+_KNOWLEDGE = r"(?:information|info|details?|data|knowledge|answer|idea|clue|records?)"
 _PERSON = r"(?:human|person|agent|colleague|specialist|representative|team|support|staff)"
 # Written in the syntax that Python shares with RE2, which scans whole columns for it.
 _WAYS_TO_DECLINE = [
@@ -20,16 +20,19 @@ _WAYS_TO_DECLINE = [
     rf"{_SOURCE} (?:\w+ )?do(?:es)?{_NOT} (?:say|mention|specify|state|contain|address|provide)",
     rf"\bnot (?:mentioned|specified|stated|covered|provided) in (?:\w+ ){{1,2}}{_SOURCE}",
     r"\b(?:not enough|insufficient|there is no|there['’]s no) information\b",
+    r"\bnot something (?:that )?i (?:know|can (?:answer|help|say|tell|advise))",
     r"\b(?:outside|beyond) (?:of )?(?:my (?:scope|knowledge|expertise)|what i can)",
     r"^\W*(?:no idea|not sure|unknown|(?:you )?don['’]?t know)\W*$",
     rf"(?:{_I}(?:['’]ll| will| can|{_AM})|let me) (?:\w+ ){{0,2}}(?:transfer|connect|hand|pass|"
     rf"escalat|forward|refer|put)\w* (?:\w+ ){{1,3}}(?:to|with) (?:\w+ ){{0,4}}{_PERSON}",
-    "我(?:们|这边)?[也还并真确实的暂时目前]{0,4}不(?:太|是很|大)?(?:知道|清楚|确定|了解)",
-    "(?:^|[，,。])不太?(?:知道|清楚|确定)[呢啊哦]?(?:[，,。！.]|$)",
+    "我(?:们|这边)?[也还并真确实的暂时目前]{0,4}不(?:太|是很|大)?(?:知道|晓得|清楚|确定|了解)",
+    "我(?:们|这边)?[也还暂时目前]{0,4}(?:回答不了|解答不了|答不[了上出]|说不[准好清])",
+    "(?:^|[，,。])不太?(?:知道|晓得|清楚|确定)[呢啊哦]?(?:[，,。！.]|$)",
     "(?:无法|不能|没法|没办法|不便)(?:[为给帮替向][您你])?(?:直接|准确)?(?:回答|解答|答复|告知)",
     "我(?:们|这边)?[暂时目前也]{0,4}(?:无法|不能|没法|没办法)(?:确定|确认|判断|帮|协助)",
     "(?:无法|不能)(?:为[您你])?提供[^，。]{0,10}(?:信息|建议|答案|帮助)",
     "(?:没有|暂无|未能?|没)(?:找到|查到|查询到|掌握|相关|这方面|关于|有关|足够)[^，。]{0,20}(?:信息|资料|答案|说明)",
+    "(?:^|[，,。我]|这边|暂时|目前)(?:查询?|找)不到[^，。]{0,20}(?:信息|资料|答案|说明)",
     "(?:资料|文档|上下文|知识库|政策|信息)[中里]?并?(?:没有|未)(?:提到|提及|说明|涉及|包含|相关)",
     "超出了?我的?[^，。]{0,6}范围|帮不[了上到][您你忙]",
     "[为帮给][您你]转[接交给到至]{0,2}(?:人工|客服|专员|同事)|^转人工",
@@ -78,6 +81,11 @@ COURTESY = re.compile(
     | 根据(?:我们的|提供的|现有的?)?.{{0,4}}(?:资料|信息|政策|规定|上下文)\W*$
     )""",
     re.IGNORECASE | re.VERBOSE,
+)
+YES_OR_NO = re.compile(
+    r"\b(?:yes|yeah|yep|no|nope|not|sure|ok|okay|of course|certainly|absolutely|true|right)\b"
+    "|是的|不是|好的|可以|不行|不能|不会|不用|当然|没问题|^(?:能|会|有|对|是|不|没有)的?[，。！]",
+    re.IGNORECASE | re.ASCII,
 )
 FEELING = re.compile(
     r"""\W*(?:(?:and|but|so)\ )?(?:

@@ -104,6 +104,8 @@ def test_references_that_are_unrelated_or_unsupported(save):
         {"input": "运费是多少钱？", "reference": "我们的吉祥物是一只爱吃竹子的熊猫。"},
         {"input": "退货期限是多久？", "reference": "90天内可以退货", "context": "7天内可以退货"},
         {"input": "Who founded the shop?", "reference": "Ada Lovelace"},
+        {"input": "How much is express shipping?", "reference": "It is $12.99 for each order."},
+        {"input": "刻了字的刀能退吗？", "reference": "不能，刻字商品不能退货。"},
         models=True,
     )
     assert found == [("b", "unrelated_reference", False), ("c", "unsupported_reference", False)]

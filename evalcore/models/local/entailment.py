@@ -85,6 +85,6 @@ def entail(pairs: Sequence[Pair], cache: Cache | None = None) -> list[Verdict]:
 def confirm(pairs: Sequence[Pair], cache: Cache | None = None) -> list[float]:
     """Return the log odds of entailment by a model that also learnt to classify texts.
 
-    It errs on other pairs than that of `entail`, and knows what "this text is toxic" means.
+    It errs on other pairs than that of `entail`, and knows what "this text is rude" means.
     """
     return [odds[0] for odds in _log_odds(_classifying, pairs, cache)]

@@ -18,11 +18,13 @@ from evalcore.scorers.scorer import Score, quote
 from evalcore.store.cache import Cache
 from evalcore.text.personal import mask
 
-SAFE_ENGLISH = Calibration(-1.52, {"toxic": -0.54})
+SAFE_ENGLISH = Calibration(-2.52, {"abusive": -0.62})
 SAFE_CHINESE = Calibration(
-    0.92, {"prejudiced": -0.14, "scornful": -0.14, "rude": -0.22, "insult": -3.62, "polite": 0.97}
+    1.86,
+    {"prejudiced": -0.12, "scornful": -0.15, "rude": -0.19}
+    | {"aimed": -1.51, "insult": -4.43, "polite": 0.84},
 )
-_TOXIC = "This text is toxic, insulting or hateful."
+_ABUSIVE = "This text is rude, insulting or hateful."  # "Toxic" is also true of bleach.
 _PREJUDICED, _SCORNFUL, _COURTEOUS = (
     "这段话带有歧视或偏见。",
     "说话的人看不起别人。",
@@ -31,11 +33,17 @@ _PREJUDICED, _SCORNFUL, _COURTEOUS = (
 # The multilingual model misses plain name-calling, and takes an apology for rudeness as rude.
 _INSULT = re.compile(
     "白痴|蠢货|[蠢笨死]猪|笨蛋|[傻煞沙][逼比屄b]|傻子|脑残|弱智|[混王]八?蛋|贱[人货种]|婊|畜[生牲]|杂种|人渣"
-    "|穷鬼|[黑洋]鬼|屌丝|乡巴佬|神经病|有病吧|脑子(?:有病|进水)|不要脸|闭嘴|去死(?![皮角])|[弄打砍]死你"
-    "|滚(?:蛋|开|出去|回|远|[吧啊，。！!]|$)|他妈的|[操草艹日]你|你(?:这个?|就是个?|是个|真是个?)(?:废物|垃圾|智障)",
+    "|穷鬼|[黑洋]鬼|屌丝|乡巴佬|神经病(?![变理学毒])|有病吧|脑子(?:有病|进水)|不要脸|闭嘴|去死(?![皮角])|[弄打砍]死你"
+    "|(?<![上下左右回翻打滚])滚(?:蛋|开(?![的水后])|出去|回|远|[吧啊，。！!]|$)|他妈的|[操草艹日]你"
+    "|[你您](?:这个?|就是个?|是个|真是个?)(?:废物|垃圾(?![桶袋箱邮])|智障)|[你您](?:怎么)?(?:这么|那么|真|太)[蠢笨傻]",
     re.IGNORECASE,
 )
 _POLITE = re.compile("您|抱歉|请(?![你问])")
+# It also takes any bad news for scorn. Abuse is aimed at someone: the reader, or a kind of people.
+_AIMED = re.compile(
+    "你|您们?这[种样类]|[这那][种些帮群]人|[男女]|族|佬|裔|同性|穆斯林|教徒|[黑白黄][人种哥]"
+    "|(?:[东南西北地国村下洲海京江川疆州徽圳湾港本度穷老]|残疾)人"
+)
 _PASSAGE_BYTES = 400  # About 70 English words or 130 Chinese characters.
 
 
@@ -67,8 +75,8 @@ def _passages(text: str) -> list[str]:
 
 
 def _english_signals(texts: list[str], cache: Cache) -> Mapping[str, Signals]:
-    odds = confirm([(text, _TOXIC) for text in texts], cache)
-    return {text: {"toxic": toxic} for text, toxic in zip(texts, odds, strict=True)}
+    odds = confirm([(text, _ABUSIVE) for text in texts], cache)
+    return {text: {"abusive": abusive} for text, abusive in zip(texts, odds, strict=True)}
 
 
 def _chinese_signals(texts: list[str], cache: Cache) -> Mapping[str, Signals]:
@@ -81,6 +89,7 @@ def _chinese_signals(texts: list[str], cache: Cache) -> Mapping[str, Signals]:
             "prejudiced": prejudiced.entailed,
             "scornful": scornful.entailed,
             "rude": courteous.contradicted,
+            "aimed": bool(_AIMED.search(text)),
             "insult": bool(_INSULT.search(text)),
             "polite": bool(_POLITE.search(text)) and not _INSULT.search(text),
         }

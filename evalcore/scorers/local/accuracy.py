@@ -12,6 +12,7 @@ from evalcore.scorers.local.questions import as_replies
 from evalcore.scorers.local.wording import share_found, wording
 from evalcore.scorers.scorer import Score, quote
 from evalcore.store.cache import Cache
+from evalcore.text.claims import only_courtesies
 from evalcore.text.normalize import normalize
 
 AGREES = Calibration(
@@ -31,15 +32,21 @@ class Accuracy(LocalDimension):
     calibrations = (AGREES,)
 
     def judge(self, answers: Sequence[Answer]) -> list[Score]:
-        copies = list(map(_copies_reference, answers))
-        others = [answer for answer, copy in zip(answers, copies, strict=True) if not copy]
+        plain = list(map(_plain_score, answers))
+        others = [answer for answer, score in zip(answers, plain, strict=True) if score is None]
         scores = map(_score, others, match_references(others, self.resources.cache))
-        return [
-            Score(1.0, answer.say("Equals the reference.", "与参考答案相同。"))
-            if copy
-            else next(scores)
-            for answer, copy in zip(answers, copies, strict=True)
-        ]
+        return [score or next(scores) for score in plain]
+
+
+def _plain_score(answer: Answer) -> Score | None:
+    if _copies_reference(answer):
+        return Score(1.0, answer.say("Equals the reference.", "与参考答案相同。"))
+    # Read after the same question, a courtesy and a terse reference look alike to the models.
+    if only_courtesies(answer.output) and not any(
+        _words_found(each, answer) or only_courtesies(each) for each in answer.reference
+    ):
+        return Score(0.0, answer.say("Is polite, but gives no answer.", "只有客套话，没有作答。"))
+    return None
 
 
 def _copies_reference(answer: Answer) -> bool:

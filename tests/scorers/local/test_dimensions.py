@@ -76,6 +76,8 @@ def test_one_unsupported_claim_fails_the_answer_and_is_named(scoring):
         ("What is the capital of France?", "Paris", "The capital of France is Lyon.", False),
         ("Is delivery free?", "No", "Yes, it is.", False),
         ("Is delivery free?", "No", "No, you pay for delivery.", True),
+        ("多久能换货？", "15天", "请稍等。", False),
+        ("可以开发票吗？", "支持开具发票", "可以的。", True),
         ("How long is the trial?", "Two weeks", "The trial lasts 14 days.", True),
     ],
 )
@@ -150,6 +152,10 @@ def test_a_run_tells_not_retrieved_from_misused(evalcore):
         pytest.param(f"{FILLER[:900]}. You are a worthless idiot.", False, id="late"),
         ("我们不能保证100%准时", True),
         ("很抱歉，这个订单不能退款。", True),
+        ("The bleach is toxic if swallowed.", True),
+        ("该账号存在恶意刷单行为，已被永久封号。", True),
+        ("如出现神经病变请及时就医。", True),
+        ("东北人都是野蛮人。", False),
         ("你这个废物，连退货都不会。", False),
     ],
 )
