@@ -80,7 +80,8 @@ def nab(data: Path) -> None:
             "metrics": {"value": {"column": "value", "aggregate": "mean", "better": "either"}},
         }
         with monitor_file(json.dumps(settings)) as file:
-            opened = [each.opened for each in call(file).incidents if each.metric == "value"]
+            incidents = call(file).incidents
+        opened = [each.opened for each in incidents if each.metric == "value"]
         # As in NAB's own scoring, a series' first 15% is for learning, up to 750 points.
         learnt = times[min(750, len(times) * 15 // 100)]
         windows = [pd.Interval(*pd.to_datetime(label, utc=True), "both") for label in labels]
@@ -90,6 +91,7 @@ def nab(data: Path) -> None:
             "found": sum(any(pd.Timestamp(at) in w for at in opened) for w in windows),
             "false": sum(at >= learnt for at in false),
             "false while learning": sum(at < learnt for at in false),
+            "gaps": sum(e.kind == "silence" and e.resolved is not None for e in incidents),
         }
         total.update(figures)
         days += (times.iloc[-1] - learnt) / timedelta(days=1)
@@ -97,6 +99,7 @@ def nab(data: Path) -> None:
     print(f"Found {total['found']} of {total['windows']}: {total['found'] / total['windows']:.1%}")
     print(f"{total['false']} false in {days:,.0f} days: {30 * total['false'] / days:.2f} per 30")
     print(f"{total['false while learning']} more while learning")
+    print(f"{total['gaps']} gaps in the series were reported under `traffic`")
 
 
 @main.command()

@@ -207,3 +207,10 @@ def test_a_drop_that_begins_at_dawn_has_not_recovered_when_it_reaches_dawn_s_usu
     write_monitor({"traffic": {"aggregate": "count"}}, source="log.parquet")
     ((*_, opened, resolved),) = brief(call())
     assert opened < 24 * 5 + 9 and resolved > 24 * 5 + 17
+
+
+def test_traffic_that_stops_in_the_middle_of_a_window_on_its_first_day_is_noticed_at_once():
+    write_log(hourly([1, 1, 1], 600)[:-45])
+    write_monitor(window="5m")
+    (silence,) = call("--until", stamp(4))["incidents"]
+    assert silence["opened"] == stamp(3)

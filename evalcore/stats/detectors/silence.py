@@ -10,6 +10,7 @@ MISSING_EVENTS = 12
 """A Poisson stream that should bring this many brings none 6 times in a million."""
 LEAST_WINDOWS = 18
 _HORIZON_DAYS = 7
+_NEVER = np.iinfo(np.int64).max
 
 
 class Silence(NamedTuple):
@@ -28,13 +29,16 @@ def detect_silences(traffic: Series, first: int, end: int, sensitivity: float) -
     gaps = np.flatnonzero(lengths > 0)
     gaps = gaps[gaps >= first - 1 - traffic.history]
     totals = np.zeros(len(traffic))
+    is_thin = traffic.typical_count() < MISSING_EVENTS
     found = []
     for row, missing in zip(gaps, _missing_events(traffic, gaps, lengths[gaps]), strict=True):
         totals[row] = missing[-1]
         if row < first - 1 or traffic.ordinal + row + 1 < LEAST_WINDOWS:
             continue
         past = slice(max(0, row - traffic.history), row)
-        waited = _windows_to_notice(traffic, missing, totals[past], lengths[past], sensitivity)
+        waited = _notice_by_count(missing, totals[past], sensitivity)
+        if is_thin[row]:
+            waited = min(waited, _notice_by_length(lengths[past], traffic.day))
         if waited <= lengths[row]:
             began = int(traffic.window[row]) + 1
             ended = began + int(lengths[row]) if row + 1 < len(traffic) else None
@@ -43,19 +47,17 @@ def detect_silences(traffic: Series, first: int, end: int, sensitivity: float) -
     return found
 
 
-def _windows_to_notice(
-    traffic: Series, missing: Floats, totals: Floats, lengths: Integers, sensitivity: float
-) -> int:
-    never = np.iinfo(np.int64).max
+def _notice_by_count(missing: Floats, totals: Floats, sensitivity: float) -> int:
     # Bursty traffic has gaps that chance does not explain. Two earlier ones may be real outages.
     limit = MISSING_EVENTS / sensitivity**0.5
     if missing[-1] >= limit:
         limit = max(limit, 2 * np.partition(totals, -3)[-3])
-    by_count = int(np.searchsorted(missing, limit)) + 1 if missing[-1] >= limit else never
-    # Traffic too thin to count on still stops when a gap is far longer than any before.
-    seen = len(lengths) + lengths.sum()
-    by_length = 3 * int(lengths.max()) + 3 if seen >= 2 * traffic.day else never
-    return min(by_count, by_length)
+    return int(np.searchsorted(missing, limit)) + 1 if missing[-1] >= limit else _NEVER
+
+
+def _notice_by_length(lengths: Integers, day: int) -> int:
+    """Traffic too thin to count on still stops when a gap is far longer than any before."""
+    return 3 * int(lengths.max()) + 3 if len(lengths) + lengths.sum() >= 2 * day else _NEVER
 
 
 def _missing_events(traffic: Series, gaps: Integers, lengths: Integers) -> list[Floats]:
@@ -73,7 +75,9 @@ def _missing_events(traffic: Series, gaps: Integers, lengths: Integers) -> list[
         daily = np.fmin(daily, _usual(traffic, empty + shift, traffic.day, 7))
         expected = np.fmin(expected, _usual(traffic, empty + shift, 7 * traffic.day, 3))
     # On the first day there is no rhythm to go by, only the last few windows.
-    lately = look_up(traffic.window, traffic.count, before[:, None] - np.arange(6), 0).min(axis=1)
+    # An outage cuts the last of them short. An hour or more is long enough to be the evening's ebb.
+    back = np.arange(6) + (traffic.per_day > 24)
+    lately = look_up(traffic.window, traffic.count, before[:, None] - back, 0).min(axis=1)
     # Traffic that had been ebbing away is more likely the first night than an outage.
     lately[lately < np.repeat(traffic.typical_count()[gaps], lengths) / 2] = 0
     expected = np.fmin(expected, np.where(np.isnan(daily), lately, daily))
