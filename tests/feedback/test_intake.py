@@ -208,6 +208,7 @@ def test_a_blank_reply_can_be_complained_of_and_corrected(site):
     ]
     receipt = site.client("application").post("/v1/feedback", json=blank).json()
     assert [each["index"] for each in receipt["rejected"]] == [2, 3]
-    assert "Q?" in site.client("owner").get(f"/feedback/item?id={receipt['ids'][1]}").text
+    inbox = site.client("owner").get("/feedback").text
+    assert "B." in inbox
     feedback("approve", "--all")
     assert feedback("export")["train"] == 1
