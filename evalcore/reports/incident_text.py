@@ -76,13 +76,14 @@ def summary(incident: Incident) -> str:
 
 def escalation(incident: Incident, zone: tzinfo) -> str | None:
     """Say when the figures are from, if that is later than the opening."""
-    return incident.escalated and f"Escalated {numbers.moment(incident.escalated, zone)}."
+    return f"Escalated {numbers.moment(at, zone)}." if (at := incident.escalated) else None
 
 
 def history(incident: Incident, zone: tzinfo) -> str:
-    opened = f"Opened {numbers.moment(incident.opened, zone)}."
-    resolved = incident.resolved and f"Resolved after {duration(incident)}. {ending(incident)}"
-    return " ".join(filter(None, [opened, escalation(incident, zone), resolved]))
+    parts = [f"Opened {numbers.moment(incident.opened, zone)}.", escalation(incident, zone)]
+    if incident.resolved:
+        parts.append(f"Resolved after {duration(incident)}. {ending(incident)}")
+    return " ".join(filter(None, parts))
 
 
 def ending(incident: Incident) -> str | None:
