@@ -42,11 +42,12 @@ def write(export: Export, cleaned: Stage, split: str) -> dict[str, Any]:
         record_trained(store, questions.to_numpy())
     digests = {side: sha256() for side in SIDES}
     sources: Counter[str] = Counter()
-    # All three appear only once all are written.
+    # All three appear only once all are written. The manifest comes first, so that what a kill
+    # between them leaves is known as ours, and may be replaced.
     with ExitStack() as stack:
-        manifest, *opened = (
+        *opened, manifest = (
             stack.enter_context(files.publish(f"{export.out}/{name}"))
-            for name in (MANIFEST, *(f"{side}.jsonl" for side in SIDES))
+            for name in (*(f"{side}.jsonl" for side in SIDES), MANIFEST)
         )
         outputs = dict(zip(SIDES, opened, strict=True))
         for side, table in _by_side(tables_in(cleaned.location), validation):
