@@ -3,13 +3,17 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: demo test lint test-cluster test-install constraints
+.PHONY: demo test pytest lint test-cluster test-install constraints
 
 demo: .venv/installed-local
 	$(BIN)/python scripts/demo.py
 
-test: lint
-	$(PYTEST) --numprocesses 2 --dist loadgroup -m "not cluster and not install"
+test: .venv/installed-dev
+	$(MAKE) --jobs 2 lint pytest
+
+# One process more than CI has cores, because the Prefect tests mostly wait.
+pytest: .venv/installed-dev
+	$(PYTEST) --numprocesses 3 --dist loadgroup -m "not cluster and not install"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -211,6 +211,8 @@ class Judge:
     def _growth_needed(self, leader: Result) -> float | None:
         """Return how many times the users so far would settle the leader, either way."""
         tests, row = self._primary.tests, self._primary.results.index(leader)
+        if not tests.spread[row]:
+            return None
         goal = (self._primary.metric.min_effect or 0) * abs(tests.base[row])
         distance = max(abs(self._gain(leader)), goal - self._gain(leader))
         alpha = self._experiment.significance * self._design.variant_share(leader.metric)

@@ -86,12 +86,14 @@ def test_a_schedule_fires_and_a_careless_edit_fails_aloud(shop, evalcore, chromi
         assert message["title"] == "evalcore: support failed"
         assert "exact_match fell from 1.000 to 0.000" in message["message"]
         assert "Whatever" not in message["message"]
+        # Before the browser comes: Prefect logs a traceback for each request that a page abandons.
+        assert "Traceback" not in Path(".evalcore/prefect/server.log").read_text()
         with chromium.new_page() as page:
             check_pages(page, running, [scheduled, failed], message["message"].split()[-1])
 
         assert running.signal_group(signal.SIGTERM) == 0
     assert len(shop.hook.messages) == 1
-    assert "Traceback" not in running.output + Path(".evalcore/prefect/server.log").read_text()
+    assert "Traceback" not in running.output
     for address in (running.ui_url, running.web_link):
         with pytest.raises(httpx.ConnectError):
             httpx.get(address, trust_env=False)
