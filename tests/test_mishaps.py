@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.store.keep_store import FILES, succeed
+from tests.store.keep_store import succeed, write_project
 from tests.support.command import run_evalcore
 from tests.support.mishaps import fill_disk, kill, run_with
 
@@ -39,10 +39,9 @@ def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("prepared")
     with chdir(folder), pytest.MonkeyPatch.context() as patch:
         patch.delenv("CI", raising=False)
-        feedback = {"more.csv": MORE, "erased.csv": MORE.replace("f3", "f4")}
-        for name, text in (FILES | feedback).items():
-            Path(name).parent.mkdir(exist_ok=True)
-            Path(name).write_text(text, encoding="utf-8")
+        write_project()
+        Path("more.csv").write_text(MORE)
+        Path("erased.csv").write_text(MORE.replace("f3", "f4"))
         for line in BEFORE:
             succeed(line)
     return folder

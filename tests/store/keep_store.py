@@ -67,12 +67,16 @@ def succeed(line):
     return outcome.json
 
 
-def main(folder):
-    folder.mkdir(parents=True)
-    os.chdir(folder)
+def write_project():
     for name, text in FILES.items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text, encoding="utf-8")
+
+
+def main(folder):
+    folder.mkdir(parents=True)
+    os.chdir(folder)
+    write_project()
     for line in WRITING:
         succeed(line)
     shown = json.dumps({line: succeed(line) for line in READING})
