@@ -31,12 +31,15 @@ def pytest_collection_modifyitems(items):
                 break
 
 
-@pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
-    """Start each test in an empty folder, with no key, store or server of the developer's."""
+def pytest_configure():
+    """Keep the developer's keys, store and server from every test and fixture."""
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "EVALCORE_")) or name in ("CI", "PREFECT_API_URL"):
-            monkeypatch.delenv(name)
+            del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 

@@ -37,8 +37,7 @@ MORE = "id,user,type,question,answer,timestamp\nf3,u1,negative,Why?,Because.,202
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("prepared")
-    with chdir(folder), pytest.MonkeyPatch.context() as patch:
-        patch.delenv("CI", raising=False)
+    with chdir(folder):
         write_project()
         Path("more.csv").write_text(MORE)
         Path("erased.csv").write_text(MORE.replace("f3", "f4"))

@@ -68,11 +68,6 @@ def term_recall(wanted: Wording, source: Wording) -> float:
     return share_found(wanted.terms, source.terms)
 
 
-def pair_recall(wanted: Wording, source: Wording) -> float:
-    """The share of adjacent word pairs found, which notices words that were rearranged."""
-    return share_found(wanted.pairs, source.pairs) if wanted.pairs else term_recall(wanted, source)
-
-
 def joined(sentences: Iterable[str]) -> str:
     """Return sentences as one text, closing those that were headings or list items."""
     return " ".join(
