@@ -83,7 +83,7 @@ def project_flow(
             folder = inspect.signature(function).bind(*args, **kwargs).arguments["project"]
             with TagsContext():  # A task with a tag must ask the server for a slot before it runs.
                 state = _final_state(folder, functools.partial(function, *args, **kwargs))
-            _results.get([]).append(state.data)
+            _hand_over(state)
             if (flow_run := current_flow_run()).deployment_id:
                 sys.stderr.write(f"{time.strftime('%H:%M:%S')} {flow_run.name}: {state.message}\n")
             return cast(Outcome[T], state)  # Prefect ends the flow run in a returned state.
@@ -100,6 +100,11 @@ def project_flow(
         )
 
     return decorate
+
+
+def _hand_over(state: State[Any]) -> None:
+    # Apart from the flow, which Dask pickles with the variables that it names.
+    _results.get([]).append(state.data)
 
 
 def _final_state(folder: str, work: Callable[[], Outcome[Any]]) -> State[Any]:

@@ -77,8 +77,9 @@ def test_a_wheel_without_extras(checkout):
     with Process([evalcore, "up", "--port=0", "--prefect-port=0"], "up.log", clean()) as up:
         up.wait_for_output("Ready")
         link = httpx.URL(up.wait_for_output(r"Web application: (\S+)")[1])
-        with httpx.Client(base_url=link.join("/"), follow_redirects=True, trust_env=False) as web:
-            assert "recorded" in web.get(link).text
+        owner = {"Authorization": f"Bearer {link.fragment.removeprefix('token=')}"}
+        with httpx.Client(base_url=link.join("/"), headers=owner, trust_env=False) as web:
+            assert "recorded" in web.get("/").text
             for path in ("/runs", "/reviews", "/monitors", "/experiments", "/feedback"):
                 assert web.get(path).status_code == 200, path
         with Path("app.py").open("a") as application:
@@ -88,7 +89,7 @@ def test_a_wheel_without_extras(checkout):
 
 
 def test_a_git_url_with_extras(checkout, postgres_server, monkeypatch):
-    evalcore = install(f"evalcore-pipeline[local,postgres] @ git+{checkout.as_uri()}")
+    evalcore = install(f"evalcore-pipeline[local,postgres] @ git+file://localhost{checkout}")
     monkeypatch.setenv("EVALCORE_DATABASE_URL", postgres_server.new_database())
     start_project(evalcore)
     summary = json.loads(call(evalcore, "run", "support", "--limit=3", "--json").stdout)

@@ -17,7 +17,7 @@ TRAINING = ["export", "a.jsonl", "train.jsonl", "--format", "chat"]
 
 
 @pytest.fixture(autouse=True)
-def golden(isolated, save):
+def golden(in_an_empty_folder, save):
     save("a.jsonl", ROWS)
 
 

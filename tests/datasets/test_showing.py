@@ -11,7 +11,7 @@ d,Is there a warranty?,Yes,,,,,,
 
 
 @pytest.fixture(autouse=True)
-def golden(isolated, save):
+def golden(in_an_empty_folder, save):
     save("a.csv", GOLDEN)
 
 

@@ -1,12 +1,15 @@
 import asyncio
 import errno
 import json
+import pickle
 import signal
 from pathlib import Path
 
+import cloudpickle
 import pandas as pd
 import pytest
 
+from evalcore.flows.evaluation import evaluation_flow
 from evalcore.runs.journal import Journal
 from tests.support.command import free_port
 from tests.support.endpoint import echo, error
@@ -135,3 +138,7 @@ def test_a_server_that_cannot_be_used_is_named_before_any_call(
     assert (outcome.status, endpoint.requests) == (status, [])
     assert cause in outcome.stderr
     assert "--no-prefect" in outcome.stderr
+
+
+def test_the_flow_can_travel_to_a_dask_worker():
+    assert pickle.loads(cloudpickle.dumps(evaluation_flow)).name == "evaluate"
