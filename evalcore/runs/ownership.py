@@ -24,6 +24,11 @@ def spend_account(run_id: str) -> str:
     return f"run:{run_id}"
 
 
+def _own_key(job: Job, requests_key: str) -> str:
+    """A run with --reuse holds old answers, so a run without it must never take that one over."""
+    return f"{requests_key}+reuse" if job.options.reuse else requests_key
+
+
 def resume_run(store: Store, job: Job, resume_key: str, locks: ExitStack) -> Run | None:
     """Take over the newest run of these requests, if it is unfinished and its owner is gone."""
     # A batch has been paid for, so its run is taken over at any age and on any occasion.
@@ -31,9 +36,10 @@ def resume_run(store: Store, job: Job, resume_key: str, locks: ExitStack) -> Run
     same_occasion = (runs.c.trigger == job.options.trigger) & runs.c.occasion.is_not_distinct_from(
         job.options.occasion
     )
+    own_key = _own_key(job, resume_key)
     newest = (
         select(runs.c.id, runs.c.resumable, runs.c.updated, has_batch.label("has_batch"))
-        .where(runs.c.resume_key == resume_key, same_occasion | has_batch)
+        .where(runs.c.resume_key.in_({resume_key, own_key}), same_occasion | has_batch)
         .order_by(runs.c.started.desc())
     )
     with store.read() as connection:
@@ -49,7 +55,7 @@ def resume_run(store: Store, job: Job, resume_key: str, locks: ExitStack) -> Run
             reopen = update(runs).where(runs.c.id == candidate.id, runs.c.resumable)
             with store.write() as connection:
                 if not connection.execute(
-                    reopen.values(verdict=None, finished=None, summary=None)
+                    reopen.values(verdict=None, finished=None, summary=None, resume_key=own_key)
                 ).rowcount:
                     return None
             locks.push(attempt.pop_all())
@@ -81,7 +87,7 @@ def start_run(store: Store, job: Job, *, target_key: str, resume_key: str, locks
                 started=now,
                 updated=now,
                 target_key=target_key,
-                resume_key=resume_key,
+                resume_key=_own_key(job, resume_key),
                 resumable=True,
             )
         )

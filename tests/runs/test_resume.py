@@ -108,6 +108,10 @@ def test_only_what_failed_is_asked_again_and_only_once(unfinished):
     assert unfinished()[0] == 10
 
 
+def test_reuse_finishes_an_ordinary_run(unfinished):
+    assert unfinished(options={"reuse": True})[0] == 4
+
+
 def test_other_scorers_limits_and_references_keep_the_answers(unfinished):
     write_samples([{"id": f"s{n}", "input": f"q{n}", "reference": "corrected"} for n in range(10)])
     calls, run = unfinished({"concurrency": 2, "timeout": 9}, scorers=["contains"])

@@ -1,6 +1,9 @@
 from pathlib import Path
 
+import pytest
+
 import evalcore as library
+from tests.support.endpoint import error
 from tests.support.suites import model, write_samples, write_suite
 
 
@@ -44,3 +47,16 @@ def test_rescore_in_python_keeps_an_application_s_context():
     again = library.rescore(first, suite | {"target": "recorded", "scorers": ["f1"]})
     assert again.results["score.f1"].tolist() == [1, 1]
     assert list(again.results.context[0]) == ["found"]
+
+
+@pytest.mark.parametrize(("reuse", "calls", "answer"), [(True, 2, "old"), (False, 5, "new")])
+def test_only_reuse_finishes_a_run_that_holds_reused_answers(endpoint, reuse, calls, answer):
+    endpoint.script = lambda _: "old"
+    library.evaluate(write_suite(model(endpoint, retries=0), 3))
+    endpoint.script = lambda _: error(500)
+    suite = write_suite(model(endpoint, retries=0), 5)
+    assert library.evaluate(suite, reuse=True).verdict == "incomplete"
+    endpoint.script = lambda _: "new"
+    endpoint.received.clear()
+    run = library.evaluate(suite, reuse=reuse)
+    assert (len(endpoint.requests), run.results.output[0]) == (calls, answer)
