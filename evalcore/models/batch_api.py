@@ -10,6 +10,7 @@ from evalcore.models.caller import Call, Outcome
 from evalcore.models.faults import Fault, FaultKind, Rejection, classify
 from evalcore.models.sdk import Sdk
 from evalcore.models.wire import Response
+from evalcore.settings.credentials import shown_url
 from evalcore.settings.endpoint import Endpoint, Limits
 
 if TYPE_CHECKING:
@@ -30,7 +31,8 @@ class BatchApi:
         self._sdk = Sdk(endpoint, key, gateway.wire, max_bytes=_MAX_RESULT_BYTES)
         limits = Limits(timeout=max(endpoint.timeout, 900), retries=endpoint.retries)
         secrets = [key] if key else []
-        self._caller = gateway.caller(f"The Batch API at {endpoint.url()}", limits, secrets)
+        service = f"The Batch API at {shown_url(endpoint.url())}"
+        self._caller = gateway.caller(service, limits, secrets)
 
     def upload(self, lines: bytes) -> str:
         form = {

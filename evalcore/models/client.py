@@ -20,7 +20,7 @@ from evalcore.models.prices import Tariff, estimate_tokens
 from evalcore.models.reply import Reply, SaveReplies
 from evalcore.models.sdk import Sdk
 from evalcore.models.wire import Response
-from evalcore.settings.credentials import written_credentials
+from evalcore.settings.credentials import shown_url, written_credentials
 from evalcore.settings.endpoint import Endpoint
 from evalcore.store.cache import Cache, content_key
 
@@ -45,8 +45,10 @@ class ModelClient:
         self._gateway = gateway
         key = endpoint.key() if gateway.keyed else None
         self._sdk = Sdk(endpoint, key, gateway.wire)
-        secrets = [key or "", *written_credentials(endpoint.params)]
-        self.caller = gateway.caller(f"{endpoint.model} at {self._url}", endpoint, secrets)
+        secrets = [key or "", *written_credentials([endpoint.params, {"url": self._url}])]
+        self.caller = gateway.caller(
+            f"{endpoint.model} at {shown_url(self._url)}", endpoint, secrets
+        )
         self.billing = Billing(self.tariff, budgeted=gateway.meter.capped)
         gateway.meter.require_price(endpoint.model, lambda: self.tariff.known)
 

@@ -17,13 +17,23 @@ _ALWAYS_A_KEY = re.compile(
 _OFTEN_A_KEY = re.compile(r"(key|token|auth|signature|credentials?|^sig|^code)$", re.I)
 _LOOKS_RANDOM = re.compile(r"(?=\D*\d)\S{16,}")
 _QUERY_FIELD = re.compile(r"([?&]([^?&=#]+)=)([^&#]*)")
+# A long step of a path, with a random stretch in it. It may as well be an application's id, so
+# its last four characters stay to tell two apart.
+_KEY_IN_PATH = re.compile(
+    r"(?<=[^/]/)(?=[\w:-]*(?=[a-z]{0,11}\d)[a-z\d]{12})[\w:-]{16,}(?=[\w:-]{4}(?:[/?#]|$))",
+    re.I | re.A,
+)
 _SHORTEST_SECRET = 6
 _TELLING_PREFIX = 8
 
 
 def without_credentials(settings: Any) -> Any:
-    """Return JSON-like settings with the keys in their headers, queries and fields hidden."""
+    """Return JSON-like settings with the keys in their addresses, headers and fields hidden."""
     return _replace(settings, lambda _key: HIDDEN)
+
+
+def shown_url(url: str) -> str:
+    return _replace_in_url(url, lambda _key: HIDDEN)
 
 
 def written_credentials(settings: Any) -> list[str]:
@@ -58,11 +68,13 @@ def _replace(node: Any, swap: Callable[[str], Any], name: str = "", parent: str 
         return [_replace(value, swap, name, parent) for value in node]
     if not isinstance(node, str):
         return node
-    if name == "url":
-        return _QUERY_FIELD.sub(
-            lambda field: (
-                f"{field[1]}{swap(field[3])}" if _is_key(*field.group(2, 3)) else field[0]
-            ),
-            node,
-        )
+    if name in ("url", "base_url"):
+        return _replace_in_url(node, swap)
     return swap(node) if _is_key(name, node, header=parent.endswith("headers")) else node
+
+
+def _replace_in_url(url: str, swap: Callable[[str], Any]) -> str:
+    return _QUERY_FIELD.sub(
+        lambda field: f"{field[1]}{swap(field[3])}" if _is_key(*field.group(2, 3)) else field[0],
+        _KEY_IN_PATH.sub(lambda step: str(swap(step[0])), url),
+    )

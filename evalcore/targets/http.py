@@ -13,7 +13,7 @@ from evalcore.models.faults import Rejection, classify
 from evalcore.models.gateway import Gateway
 from evalcore.models.reply import Reply
 from evalcore.models.wire import Response
-from evalcore.settings.credentials import VARIABLE, written_credentials
+from evalcore.settings.credentials import VARIABLE, shown_url, written_credentials
 from evalcore.settings.endpoint import read_secret
 from evalcore.settings.targets import HttpTarget
 from evalcore.targets.applications import Application
@@ -41,7 +41,8 @@ class HttpService(Application):
         self._shown = {name: f"${{{name}}}" for name in http.variables()}
         self._secrets = {name: read_secret(name) for name in self._shown if gateway.keyed}
         hidden = [*self._secrets.values(), *written_credentials(http.model_dump())]
-        super().__init__(gateway, gateway.caller(http.url.partition("?")[0], settings, hidden))
+        service = shown_url(http.url.partition("?")[0])
+        super().__init__(gateway, gateway.caller(service, settings, hidden))
 
     def columns(self, available: Collection[str]) -> list[str]:
         used = {"input", "messages"}

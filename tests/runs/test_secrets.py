@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import evalcore as library
+from evalcore.settings.credentials import shown_url
 from tests.support.endpoint import echo, error
 from tests.support.suites import model, stored_bytes, write_suite
 
@@ -49,6 +50,35 @@ def test_an_http_application_s_key(evalcore, endpoint, monkeypatch, key, place):
         sent.body.get("auth", {}).get("apiKey"),
         sent.headers.get("authorization", "")[7:],
     }
+
+
+@pytest.mark.parametrize("kind", ["http", "model"])
+@pytest.mark.parametrize("reachable", [True, False])
+def test_a_key_in_the_path(evalcore, endpoint, kind, reachable):
+    key = f"sk-Zq71{MARK}Xw04LmN9pR5t"
+    server = endpoint.url.removesuffix("/v1") if reachable else "http://127.0.0.1:1"
+    url = f"{server}/{key}/v1"
+    endpoint.script = lambda _body, request: error(500, f"No route for {request.raw_path}")
+    target = {"http": {"url": url}} if kind == "http" else {"model": "m", "base_url": url}
+    suite = write_suite(target | {"retries": 0 if reachable else 8}, 2)
+    outcomes = [evalcore("run", suite, *more) for more in (["--dry-run"], ["--json"])]
+    assert not any(key[:11] in each.stdout + each.stderr for each in outcomes)
+    assert key[:11].encode() not in stored_bytes()
+    assert b"/***pR5t/v1" in stored_bytes()
+    assert all(key in sent.path for sent in endpoint.received)
+    assert len(endpoint.received) == (2 if reachable else 0)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://a1b2c3d4e5f6a7b8c9d0e1f2/v1",
+        "https://x.openai.azure.com/openai/deployments/gpt-4o-mini-2024-07-18/",
+        "https://shop.example/customerserviceassistant/${A_LONG_VARIABLE1234567890}/{{ id }}",
+    ],
+)
+def test_an_ordinary_address_is_shown_whole(url):
+    assert shown_url(url) == url
 
 
 def test_a_sample_cannot_name_a_variable_in_the_body(endpoint, monkeypatch):
