@@ -174,7 +174,9 @@ class Caller:
 
     async def _reserve(self, estimate: Callable[[], Spend]) -> Spend:
         # Until one reply has shown how long answers are, only one call is let through.
-        while not self.meter.reserve(likely := estimate(), alone=not self.limiter.successes):
+        while not self.meter.reserve(
+            likely := estimate(), alone=not self.limiter.successes, guessed=True
+        ):
             await asyncio.sleep(_POLL_SECONDS)
         return likely
 

@@ -124,15 +124,17 @@ class Meter:
                     "beside the model, or give the budget in tokens."
                 )
 
-    def reserve(self, estimate: Spend, *, alone: bool = False) -> bool:
+    def reserve(self, estimate: Spend, *, alone: bool = False, guessed: bool = False) -> bool:
         """Claim room for a call. False means: ask again when calls in flight have settled.
 
-        `alone` is for a call whose estimate rests on no reply yet.
+        `alone` is for a call whose estimate rests on no reply yet. `guessed` is for estimates that
+        may prove too low: room is then left for the calls in flight to cost twice as much.
         """
         with self._lock:
             if alone and self._reserved.calls:
                 return False
-            broken = self._broken_cap(estimate, or_usual=alone)
+            margin = self._reserved if guessed else Spend()
+            broken = self._broken_cap(estimate + margin, or_usual=alone)
             if not broken:
                 self._book(estimate)
                 self.sync()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import evalcore as library
-from tests.support.endpoint import echo
+from tests.support.endpoint import completion, echo
 from tests.support.suites import model, write_suite
 
 PRICE = {"input": 1000, "output": 2000}  # The endpoint's 10 and 5 tokens a call cost 2 cents.
@@ -20,7 +20,8 @@ async def slow_echo(body):
 def test_a_budget_holds_despite_calls_in_flight_and_the_run_resumes(evalcore, endpoint, budget):
     endpoint.script = slow_echo
     target = model(endpoint, concurrency=64, price=PRICE)
-    outcome = evalcore("run", write_suite(target, 200, budget=budget), "--json")
+    equally_long = [{"input": f"q{n:03}", "reference": f"q{n:03}"} for n in range(200)]
+    outcome = evalcore("run", write_suite(target, equally_long, budget=budget), "--json")
     assert (outcome.status, len(endpoint.requests)) == (3, 40)
     assert "`budget`" in outcome.stderr
     evalcore("run", "suite.yaml")
@@ -28,6 +29,16 @@ def test_a_budget_holds_despite_calls_in_flight_and_the_run_resumes(evalcore, en
     summary = evalcore("run", write_suite(target, budget=100_000), "--json").json
     assert (summary["verdict"], len(endpoint.requests)) == ("passed", 200)
     assert summary["spend"] == {"calls": 200, "tokens": 3000, "cost": pytest.approx(4)}
+
+
+def test_a_budget_holds_when_answers_turn_out_longer_than_the_first(endpoint):
+    async def longer_later(body):
+        answer_tokens = 5 if len(endpoint.received) == 1 else 15
+        return completion(await slow_echo(body), usage=(10, answer_tokens))
+
+    endpoint.script = longer_later
+    run = library.evaluate(write_suite(model(endpoint, concurrency=64), 100, budget=600))
+    assert (run.verdict, run.summary["spend"]["tokens"]) == ("incomplete", 15 + 23 * 25)
 
 
 def test_the_judge_counts_too_and_its_verdicts_are_kept(endpoint):
