@@ -1,7 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+# On all cores, unlike pip. It fails only on files that packages ship for other Python versions.
+COMPILE := $(BIN)/python -m compileall -qq -j0 .venv/lib evalcore tasks flows deployments || true
 PYTEST := $(BIN)/python -m pytest
+
+# Many container images set it. Each process that a test starts would compile its imports anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test pytest lint test-cluster test-install constraints
 
@@ -37,8 +42,10 @@ $(BIN)/python:
 
 .venv/installed-local: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[local]"
+	$(COMPILE)
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[local,postgres,s3,dask,dev]"
+	$(COMPILE)
 	touch $@ .venv/installed-local
