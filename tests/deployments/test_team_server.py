@@ -12,15 +12,20 @@ from tests.support.up import CARELESS, GOOD, SAMPLES, STUCK, up
 pytestmark = [pytest.mark.prefect, pytest.mark.timeout(600)]
 
 CHANGE = "support after a change"
+SPARE = ("Skipped", "Cancelled")
 
 
 def change_states(prefect, shop):
-    """A slow server is sent an event twice, and the second run is then skipped."""
-    runs = [run for run in prefect.flow_runs(shop.folder) if "suite" in run["parameters"]]
+    """A slow server is sent an event twice. The spare run is skipped, or cancelled before that."""
+    states = {}
+    for run in prefect.flow_runs(shop.folder):
+        if "suite" in run["parameters"] and run["state_type"] != "PENDING":
+            change = run["parameters"]["options"]["occasion"]
+            states.setdefault(change, []).append(run["state_name"])
     return [
-        run["state_name"]
-        for run in runs
-        if run["state_type"] != "PENDING" and run["state_name"] != "Skipped"
+        state
+        for same_change in states.values()
+        for state in [each for each in same_change if each not in SPARE] or ["Cancelled"]
     ]
 
 
