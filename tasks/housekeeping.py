@@ -56,6 +56,7 @@ def end_dead_runs(store: Store, project: Project, folder: str) -> None:
     with store.read() as connection:
         identities = [mark.id for mark in connection.execute(suspects)]
     with get_client(sync_client=True) as client:
+        _restore_final_states(client, store)
         for identity in identities:
             with suppress(LockBusyError), store.lock(life_lock(identity), wait=False):
                 with store.read() as connection:  # It may have ended in good order just now.
@@ -70,6 +71,22 @@ def end_dead_runs(store: Store, project: Project, folder: str) -> None:
         for run in due_flow_runs(client, deployments, StateType.PENDING):
             if run.state and datetime.now(UTC) - run.state.timestamp > LONGEST_START:
                 _end(client, store, project, run)
+
+
+def _restore_final_states(client: SyncPrefectClient, store: Store) -> None:
+    """A runner that stops just as a flow run ends overwrites its final state with Cancelled."""
+    marks = live_flow_runs.c
+    ended = select(marks.id, marks.state).where(
+        marks.server == current_server(), marks.state.is_not(None)
+    )
+    with store.read() as connection:
+        reached = {UUID(mark.id): State[None](**mark.state) for mark in connection.execute(ended)}
+    if not reached:
+        return
+    cancelled = {"id": {"any_": list(reached)}, "state": {"type": {"any_": ["CANCELLED"]}}}
+    for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(cancelled)):
+        if not reached[run.id].is_cancelled():
+            client.set_flow_run_state(run.id, reached[run.id], force=True)
 
 
 def _end(

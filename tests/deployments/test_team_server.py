@@ -12,20 +12,15 @@ from tests.support.up import CARELESS, GOOD, SAMPLES, STUCK, up
 pytestmark = [pytest.mark.prefect, pytest.mark.timeout(600)]
 
 CHANGE = "support after a change"
-SPARE = ("Skipped", "Cancelled")
 
 
 def change_states(prefect, shop):
-    """A slow server is sent an event twice. The spare run is skipped, or cancelled before that."""
-    states = {}
-    for run in prefect.flow_runs(shop.folder):
-        if "suite" in run["parameters"] and run["state_type"] != "PENDING":
-            change = run["parameters"]["options"]["occasion"]
-            states.setdefault(change, []).append(run["state_name"])
+    """A slow server is sent an event twice, and the second run is then skipped."""
+    runs = [run for run in prefect.flow_runs(shop.folder) if "suite" in run["parameters"]]
     return [
-        state
-        for same_change in states.values()
-        for state in [each for each in same_change if each not in SPARE] or ["Cancelled"]
+        run["state_name"]
+        for run in runs
+        if run["state_type"] != "PENDING" and run["state_name"] != "Skipped"
     ]
 
 
@@ -54,6 +49,29 @@ def test_each_real_change_gets_one_run(prefect, shop, evalcore):
     assert change_states(prefect, shop) == ["Cancelled", "GateFailed", "Completed"]
     assert shop.titles == ["evalcore: support failed", "evalcore: support passes again"]
     assert len(shop.endpoint.requests) == 4 * SAMPLES
+
+
+def test_stopping_just_after_a_verdict_does_not_erase_it(prefect, shop):
+    Path("app.py").write_text(
+        "import time\n"
+        "from prefect.client.orchestration import SyncPrefectClient as Client\n"
+        "tell = Client.set_flow_run_state\n"
+        "# The server has the final state, but its reply is slow to arrive.\n"
+        "Client.set_flow_run_state = lambda *a, **k: (tell(*a, **k), time.sleep(20))[0]\n"
+        "def answer(question):\n"
+        "    return 'Whatever.'\n"
+    )
+    Path("suites/support.yaml").write_text(
+        "{dataset: ../samples.jsonl, target: {python: '../app.py:answer'}, scorers: [f1],"
+        " gate: {min: {f1: 0.5}}, watch: ../prompt.md, on_change: true}"
+    )
+    with up() as running:
+        shop.prompt.write_text(CARELESS)
+        prefect.wait_for_run(shop.folder, CHANGE, "GateFailed")
+        assert running.signal_group(signal.SIGTERM) == 0
+    with up() as running:
+        assert change_states(prefect, shop) == ["GateFailed"]
+        assert running.signal_group(signal.SIGTERM) == 0
 
 
 def test_a_killed_run_is_announced_and_ctrl_c_is_not(prefect, shop):
