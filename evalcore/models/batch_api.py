@@ -1,6 +1,6 @@
 """The calls of OpenAI's Batch API, each with the usual deadline and retries."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
@@ -24,13 +24,11 @@ _CLOCK_SKEW_SECONDS = 86_400
 
 
 class BatchApi:
-    def __init__(self, endpoint: Endpoint, gateway: "Gateway") -> None:
+    def __init__(self, endpoint: Endpoint, gateway: "Gateway", secrets: Collection[str]) -> None:
         self.path = "/chat/completions" if endpoint.api_version else "/v1/chat/completions"
         self._gateway = gateway
-        key = endpoint.key()
-        self._sdk = Sdk(endpoint, key, gateway.wire, max_bytes=_MAX_RESULT_BYTES)
+        self._sdk = Sdk(endpoint, endpoint.key(), gateway.wire, max_bytes=_MAX_RESULT_BYTES)
         limits = Limits(timeout=max(endpoint.timeout, 900), retries=endpoint.retries)
-        secrets = [key] if key else []
         service = f"The Batch API at {shown_url(endpoint.url())}"
         self._caller = gateway.caller(service, limits, secrets)
 

@@ -40,7 +40,7 @@ class BatchRunner:
     def __init__(self, client: "ModelClient", gateway: "Gateway", cache: Cache, run: str) -> None:
         self._client = client
         self._gateway = gateway
-        self._api = BatchApi(client.endpoint, gateway)
+        self._api = BatchApi(client.endpoint, gateway, client.caller.secrets)
         self._cache = cache
         self._store = cache.store
         self._run = run

@@ -69,6 +69,15 @@ def test_a_key_in_the_path(evalcore, endpoint, kind, reachable):
     assert len(endpoint.received) == (2 if reachable else 0)
 
 
+def test_a_key_in_the_path_of_a_batch_api(evalcore, endpoint):
+    key = f"sk-Zq71{MARK}Xw04LmN9pR5t"
+    endpoint.script = lambda _body, request: error(400, f"No route for {request.raw_path}")
+    url = f"{endpoint.url.removesuffix('/v1')}/{key}/v1"
+    outcome = evalcore("run", write_suite(model(endpoint, base_url=url, batch=True), 2))
+    assert "No route for /***pR5t/v1" in outcome.stdout + outcome.stderr
+    assert key[:11].encode() not in stored_bytes()
+
+
 @pytest.mark.parametrize(
     "url",
     [
