@@ -48,6 +48,14 @@ def as_chat(row: Row) -> Row:
     return {"messages": [{"role": role, "content": text} for role, text in said.items()]}
 
 
+def as_chat_with_tool(row: Row) -> Row:
+    *asked, answer = as_chat(row)["messages"]
+    call = {"id": "c1", "type": "function", "function": {"name": "find", "arguments": "{}"}}
+    calling = {"role": "assistant", "content": None, "tool_calls": [call]}
+    result = {"role": "tool", "tool_call_id": "c1", "content": "ok"}
+    return {"messages": [*asked, calling, result, answer]}
+
+
 def with_typo(row: Row, draw: random.Random) -> Row:
     question = str(row["question"])
     place = draw.randrange(len(question) - 1)
@@ -77,12 +85,13 @@ def write(rows: Iterator[Row], path: Path) -> None:
 def time_loads(folder: Path, count: int, seed: int) -> None:
     write(make_rows(count, seed), folder / "large.jsonl")
     write(map(as_chat, make_rows(count, seed)), folder / "chats.jsonl")
+    write(map(as_chat_with_tool, make_rows(count, seed)), folder / "tools.jsonl")
     parts = pyarrow.json.open_json(folder / "large.jsonl")
     with pyarrow.csv.CSVWriter(folder / "large.csv", parts.schema) as writer:
         for part in parts:
             writer.write(part)
     print(f"{count:,} rows (target: {SECONDS['load']} s for a million)")
-    for name in ("large.jsonl", "large.csv", "chats.jsonl"):
+    for name in ("large.jsonl", "large.csv", "chats.jsonl", "tools.jsonl"):
         output, figures = measure(folder, "-m", "evalcore", "dataset", "stats", name, "--json")
         assert json.loads(output)["samples"] == count
         print(f"  {name:12} {(folder / name).stat().st_size // 10**6:4} MB  stats     {figures}")
